@@ -1,0 +1,1 @@
+"""The maths, in torch, and the readers that feed it. Nothing here needs a window."""

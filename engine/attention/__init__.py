@@ -1,0 +1,1 @@
+"""Attention maps, computed on demand from each layer's Q, K and V."""

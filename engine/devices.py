@@ -1,0 +1,66 @@
+"""The one place that knows what each device can do."""
+
+import warnings
+from typing import Any
+
+import psutil
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from .errors import InputError
+
+CPU = torch.device("cpu")
+
+
+def resolve(name: str = "auto") -> torch.device:
+    """`auto` is CUDA, then MPS, then the CPU."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if name == "auto":
+        name = next(kind for kind, is_there in present.items() if is_there)
+    if not present.get(name):
+        raise InputError(f"device {name} is not available to torch {torch.__version__} on this machine")
+    return torch.device(name)
+
+
+def precise(device: torch.device) -> torch.device:
+    """Where float64, sparse and eigenvalue work runs: MPS lacks these, so it hands them to the CPU."""
+    return CPU if device.type == "mps" else device
+
+
+def synchronize(device: torch.device) -> None:
+    """Wait for queued work, so that a clock measures it."""
+    if device.type != "cpu":
+        torch.accelerator.synchronize(device)
+
+
+def free_bytes(device: torch.device) -> int:
+    if device.type == "cuda":
+        reusable = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        return torch.cuda.mem_get_info(device)[0] + reusable
+    return psutil.virtual_memory().available
+
+
+def require_memory(needed: float, device: torch.device, work: str) -> None:
+    """Refuse work that cannot fit before it starts."""
+    free = free_bytes(device)
+    if needed > free:
+        raise InputError(f"{work} needs {needed / 1e9:,.1f} GB, and {device} has {free / 1e9:,.1f} GB free")
+
+
+def to_host(tensor: Tensor) -> NDArray[Any]:
+    return tensor.numpy(force=True)
+
+
+def seeded(seed: int) -> torch.Generator:
+    """Random numbers are drawn on the CPU, so that a seed means the same on every device."""
+    return torch.Generator(CPU).manual_seed(seed)
+
+
+def sparse_rows(starts: Tensor, columns: Tensor, values: Tensor, size: int) -> Tensor:
+    """A square CSR matrix. Its int32 indices multiply much faster on the CPU than int64 ones."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+        return torch.sparse_csr_tensor(
+            starts.int(), columns.int(), values, (size, size), device=values.device, check_invariants=False
+        )

@@ -1,0 +1,44 @@
+"""Which kind of input a source is, judged without reading it."""
+
+from pathlib import Path
+
+from .sources import Source
+
+MESH_SUFFIXES = (".obj", ".ply", ".stl", ".off", ".gltf", ".glb")
+IMAGE_SUFFIXES = (".pgm", ".ppm", ".pnm", ".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
+OTHER_GRAPH_SUFFIXES = (".gml", ".graphml", ".gexf", ".net", ".mtx", ".json", ".npz", ".xlsx", ".xls", ".dot")
+
+
+def suffix_of(path: Path) -> str:
+    """In lower case, and looking through .gz and .bz2."""
+    return (path.with_suffix("") if path.suffix in (".gz", ".bz2") else path).suffix.lower()
+
+
+def is_mesh(source: Source) -> bool:
+    return _is_file(source) and suffix_of(source.path) in MESH_SUFFIXES
+
+
+def is_model(source: Source) -> bool:
+    return source.kind == "hub" or (_has_config(source) and any(source.path.glob("*.safetensors")))
+
+
+def is_config(source: Source) -> bool:
+    return source.kind == "hub" or _has_config(source) or (_is_file(source) and suffix_of(source.path) == ".json")
+
+
+def is_image_folder(source: Source) -> bool:
+    return source.kind == "path" and source.path.is_dir() and not _has_config(source)
+
+
+def is_table(source: Source) -> bool:
+    """Edge lists come with any ending or none, so every file that is nothing else may be one."""
+    others = (*MESH_SUFFIXES, *IMAGE_SUFFIXES, ".json", ".safetensors")
+    return _is_file(source) and suffix_of(source.path) not in others
+
+
+def _is_file(source: Source) -> bool:
+    return source.kind == "path" and source.path.is_file()
+
+
+def _has_config(source: Source) -> bool:
+    return source.kind == "path" and (source.path / "config.json").is_file()

@@ -1,0 +1,1 @@
+"""Files in, arrays out. Every reader raises InputError with the file and the cause."""

@@ -1,0 +1,175 @@
+"""Decides what the rows and columns of a table mean as a graph."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..errors import AmbiguousInputError, InputError, blaming
+from ..formats import OTHER_GRAPH_SUFFIXES, is_table, suffix_of
+from ..sources import Source
+from .table import Table, read_table
+from .words import Array
+
+_SOURCES = {"source", "from", "src", "origin", "fromnodeid", "fromnode", "sourceid", "sender", "node1", "id1"}
+_TARGETS = {"target", "to", "dst", "dest", "destination", "tonodeid", "tonode", "targetid", "receiver", "node2", "id2"}
+_WEIGHTS = {"weight", "weights", "value"}
+_EARLIEST_TIMESTAMP = 1e8  # seconds since 1970
+
+
+class Names(Sequence[str]):
+    """Node ids, held in Arrow so that a million of them are not a million Python objects."""
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        return self.array[index].to_pylist() if isinstance(index, slice) else self.array[index].as_py()
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The user's choices on how to read the table. None leaves a choice to the file."""
+
+    header: bool | None = None
+    source_column: str | None = None
+    target_column: str | None = None
+    weight_column: str | None = None
+    decimal: str | None = None
+    weighted: bool | None = None
+
+
+@dataclass(frozen=True)
+class EdgeList:
+    names: Names
+    sources: Array  # (edges,) int32 indices into `names`, as listed
+    targets: Array
+    weights: Array | None
+    directed: bool
+    doubt: str  # why the direction is only a guess, if it is
+    understood: Layout
+    notes: tuple[str, ...] = ()
+
+
+def read_edge_list(path: Path, layout: Layout) -> EdgeList:
+    with blaming(path):
+        if path.is_file() and (not is_table(Source.at(path)) or suffix_of(path) in OTHER_GRAPH_SUFFIXES):
+            raise InputError(f"a {suffix_of(path)} file is not an edge list, a table with one edge to a line")
+        table = read_table(path, layout.header, _SOURCES | _TARGETS | _WEIGHTS)
+        if table.text.startswith("%%MatrixMarket"):
+            raise InputError("this is a Matrix Market file, not an edge list")
+        ends = _end_columns(table, layout)
+        for column in ends:
+            if (row := pc.index(table.columns[column], "").as_py()) >= 0:
+                raise InputError(f"line {table.line_of(row)} has no node in column {table.titles[column]}")
+        coded = pa.chunked_array([table.columns[column] for column in ends]).dictionary_encode()
+        names = Names(coded.chunk(1).dictionary)
+        sources, targets = (np.array(chunk.indices) for chunk in coded.chunks)
+
+        weight_column = _weight_column(table, layout, ends)
+        weights = None if weight_column is None else _weights(table, weight_column, layout)
+        titles = [None if column is None else table.titles[column] for column in (*ends, weight_column)]
+        understood = Layout(bool(table.names), titles[0], titles[1], titles[2], None, weights is not None)
+        directed, doubt = _direction(table, names, sources, targets)
+        titles_above = [line.strip(" \t,;|") for line in table.preamble if not line.startswith(("#", "%", "sep="))]
+        notes = tuple(f"Read as a title, not an edge: {line[:80]}" for line in titles_above if line)
+        return EdgeList(names, sources, targets, weights, directed, doubt, understood, notes)
+
+
+def _end_columns(table: Table, layout: Layout) -> tuple[int, int]:
+    filled = [index for index, column in enumerate(table.columns) if pc.any(pc.not_equal(column, "")).as_py()]
+    if len(filled) < 2:
+        raise InputError("an edge list needs two columns, and only one is filled")
+    ends: list[int] = []
+    for setting, names in (("source_column", _SOURCES), ("target_column", _TARGETS)):
+        chosen = getattr(layout, setting)
+        column = table.column_called(chosen) if chosen else table.find(names)
+        candidates = [index for index in filled if index not in (*ends, table.find(_WEIGHTS))]
+        if column is None and table.names and len(candidates) > 2 - len(ends):
+            answers = {table.titles[index]: table.titles[index] for index in candidates}
+            raise AmbiguousInputError(f"which column is each edge's {setting[:6]}?", setting, answers)
+        ends.append((candidates or filled)[0] if column is None else column)
+    if ends[0] == ends[1]:
+        raise InputError(f"source and target are both column {table.titles[ends[0]]}")
+    return ends[0], ends[1]
+
+
+def _weight_column(table: Table, layout: Layout, ends: tuple[int, int]) -> int | None:
+    if layout.weighted is False:
+        return None
+    if layout.weight_column:
+        return table.column_called(layout.weight_column)
+    others = [index for index, column in enumerate(table.columns) if index not in ends and column[0].as_py()]
+    if table.names:
+        column = table.find(_WEIGHTS)
+    else:
+        is_plain = not layout.weighted and _says(table, r"\bunweighted\b")
+        column = others[0] if others and not is_plain else None
+    if column is None and layout.weighted:
+        if not others:
+            raise InputError("weights were asked for, and the file has no column for them")
+        if len(others) > 1:
+            answers = {table.titles[index]: table.titles[index] for index in others}
+            raise AmbiguousInputError("which column holds the weights?", "weight_column", answers)
+        column = others[0]
+    return column
+
+
+def _weights(table: Table, column: int, layout: Layout) -> Array:
+    answers = {"Ignore the column": False}
+    try:
+        weights = table.numbers(column, layout.decimal)
+    except AmbiguousInputError:
+        raise
+    except InputError as error:
+        raise AmbiguousInputError(f"{error}, so it cannot be a weight", "weighted", answers) from error
+    if weights.min() < 0:
+        row = int((weights < 0).argmax())
+        raise AmbiguousInputError(
+            f"line {table.line_of(row)}: weight {weights[row]:g} is negative", "weighted", answers
+        )
+    if weights.min() > _EARLIEST_TIMESTAMP and not (table.names or layout.weighted or layout.weight_column):
+        question = f"column {column} looks like times; does it hold weights?"
+        raise AmbiguousInputError(question, "weighted", {"Weights": True, **answers})
+    return weights
+
+
+def _says(table: Table, pattern: str) -> bool:
+    return any(re.search(pattern, line, re.IGNORECASE) for line in table.preamble)
+
+
+def _direction(table: Table, names: Names, sources: Array, targets: Array) -> tuple[bool, str]:
+    if (column := table.find({"type"})) is not None:
+        kinds = set(pc.unique(pc.utf8_lower(table.columns[column])).to_pylist())
+        if kinds >= {"directed", "undirected"}:
+            return True, "its Type column has both kinds of edge"
+        if kinds & {"directed", "undirected"}:
+            return "directed" in kinds, ""
+    if _says(table, r"^% *bip\b"):
+        raise InputError("this is a bipartite KONECT file, whose two columns number different nodes")
+    if _says(table, r"\bundirected\b|^% *sym\b"):
+        return False, ""
+    if _says(table, r"\bdirected\b|^% *asym\b") or table.find(_SOURCES - {"node1", "id1"}) is not None:
+        return True, ""
+    return True, "every edge runs from the smaller id to the larger" if _is_ascending(names, sources, targets) else ""
+
+
+def _is_ascending(names: Names, sources: Array, targets: Array) -> bool:
+    """Whether every edge runs from the smaller number to the larger, as undirected graphs are often saved."""
+    try:
+        numbers = pc.cast(names.array, pa.int64()).to_numpy()
+    except pa.ArrowInvalid:
+        return False
+    return bool((numbers[sources] <= numbers[targets]).all())

@@ -1,0 +1,64 @@
+"""Finds a model's files: in a folder, in the Hugging Face cache, or by downloading them."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub as hub
+from huggingface_hub.errors import (
+    GatedRepoError,
+    HfHubHTTPError,
+    LocalEntryNotFoundError,
+    RemoteEntryNotFoundError,
+    RepositoryNotFoundError,
+)
+from tqdm import tqdm
+
+from ..errors import InputError
+from ..progress import Progress
+from ..sources import Source
+
+
+def fetch(source: Source, name: str, progress: Progress) -> Path | None:
+    """The path of one of a model's files, or None if the model has no such file."""
+    if source.kind == "path":
+        return source.path / name if (source.path / name).is_file() else None
+    # The cache comes first, so that a model used once opens at once and with no network.
+    cached = hub.try_to_load_from_cache(source.location, name)
+    if cached is not None:
+        return Path(cached) if isinstance(cached, str) else None
+
+    class Download(tqdm):  # type: ignore[type-arg]
+        def __init__(self, *_: Any, **options: Any) -> None:
+            super().__init__(total=options.get("total"), initial=options.get("initial", 0), file=io.StringIO())
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            progress(f"Downloading {name}", self.n / self.total if self.total else None)
+
+    progress(f"Asking huggingface.co for {name}", None)
+    try:
+        with _explained():
+            return Path(hub.hf_hub_download(source.location, name, tqdm_class=Download))
+    except RemoteEntryNotFoundError:
+        return None
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    missing = "there is no such file or folder, and"
+    try:
+        yield
+    except RemoteEntryNotFoundError:
+        raise
+    except GatedRepoError as error:
+        raise InputError("this model is gated: accept its terms on huggingface.co, then run `hf auth login`") from error
+    except RepositoryNotFoundError as error:
+        raise InputError(f"{missing} huggingface.co has no public model of that name") from error
+    except (LocalEntryNotFoundError, HfHubHTTPError) as error:
+        response = getattr(error.__cause__ or error, "response", None)
+        if response is not None:
+            raise InputError(f"{missing} huggingface.co does not serve it (HTTP {response.status_code})") from error
+        raise InputError("it is not on this computer, and huggingface.co cannot be reached: no network?") from error

@@ -1,0 +1,31 @@
+"""Picks the reader for a mesh file."""
+
+from pathlib import Path
+
+from ..errors import InputError, blaming
+from ..formats import suffix_of
+from .gltf import read_gltf
+from .obj import read_obj
+from .off import read_off
+from .ply import read_ply
+from .polygons import MeshFile
+from .stl import read_stl
+
+_READERS = {
+    ".obj": read_obj,
+    ".ply": read_ply,
+    ".stl": read_stl,
+    ".off": read_off,
+    ".gltf": read_gltf,
+    ".glb": read_gltf,
+}
+
+
+def read_mesh(path: Path) -> MeshFile:
+    with blaming(path):
+        if suffix_of(path) not in _READERS:
+            raise InputError(f"this is not a mesh: the name must end in one of {', '.join(_READERS)}")
+        mesh = _READERS[suffix_of(path)](path)
+        if not len(mesh.vertices):
+            raise InputError("the file has no vertices")
+        return mesh

@@ -1,0 +1,60 @@
+"""What every mesh reader returns, and polygons cut into triangles."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import mapbox_earcut
+import numpy as np
+
+from ..errors import InputError
+from .words import Array
+
+
+@dataclass(frozen=True)
+class MeshFile:
+    vertices: Array  # (n, 3) float64, in the file's order
+    faces: Array = field(default_factory=lambda: np.empty((0, 3), np.int64))  # none in a point cloud
+
+
+def require_finite(vertices: Array) -> None:
+    finite = np.isfinite(vertices).all(axis=1)
+    if not finite.all():
+        raise InputError(f"vertex {finite.argmin()} has a coordinate that is NaN or infinite")
+
+
+def triangulate(vertices: Array, corners: Array, counts: Array, place: Callable[[int], str]) -> Array:
+    """Triangles, in order, of polygons given as joined corner indices. `place` locates a polygon in the file."""
+    if (counts < 3).any():
+        raise InputError(f"{place(int((counts < 3).argmax()))} is cut short: a face needs three corners")
+    ends = np.cumsum(counts)
+    outside = (corners < 0) | (corners >= len(vertices))
+    if outside.any():
+        polygon = int(np.searchsorted(ends, outside.argmax(), side="right"))
+        raise InputError(f"{place(polygon)} has a bad index: the file has {len(vertices):,} vertices")
+    corners = corners.astype(np.int64, copy=False)
+    if (counts == 3).all():
+        return corners.reshape(-1, 3)
+
+    triangles, owners = [], []
+    for count in np.unique(counts):
+        members = np.flatnonzero(counts == count)
+        polygons = corners[(ends[members] - count)[:, None] + np.arange(count)]
+        fans = polygons[:, [(0, corner, corner + 1) for corner in range(1, count - 1)]]  # (polygons, count-2, 3)
+        points = vertices[fans]
+        normals = np.cross(points[:, :, 1] - points[:, :, 0], points[:, :, 2] - points[:, :, 0])
+        overall = normals.sum(axis=1)
+        # A fan covers its polygon exactly unless one of its triangles is turned over.
+        folded = (np.einsum("ptx,px->pt", normals, overall) < 0).any(axis=1)
+        triangles.append(fans[~folded].reshape(-1, 3))
+        owners.append(np.repeat(members[~folded], count - 2))
+        for index in np.flatnonzero(folded):
+            triangles.append(polygons[index][_ears(vertices[polygons[index]], overall[index])])
+            owners.append(np.full(len(triangles[-1]), members[index]))
+    return np.concatenate(triangles)[np.argsort(np.concatenate(owners), kind="stable")]
+
+
+def _ears(outline: Array, normal: Array) -> Array:
+    flat = np.ascontiguousarray(np.delete(outline - outline[0], np.abs(normal).argmax(), axis=1))
+    ears: Array = mapbox_earcut.triangulate_float64(flat, np.array([len(flat)], np.uint32)).reshape(-1, 3)
+    a, b, c = outline[ears].swapaxes(0, 1)
+    return ears if np.cross(b - a, c - a).sum(axis=0) @ normal > 0 else ears[:, ::-1]

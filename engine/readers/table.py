@@ -1,0 +1,205 @@
+"""The one importer for delimited text. Every cell stays text until a lab says what its column means."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from ..errors import AmbiguousInputError, InputError
+from .text import read_text
+from .words import Array, to_numbers
+
+_SEPARATORS = ("\t", ";", "|", ",", " ")  # on a tie the earlier wins: "a;b;0,5" has a decimal comma
+_SAMPLE_CHARACTERS = 1 << 16
+_MOST_TITLE_LINES = 10
+# A marker must stand apart, because names such as #python and %C3%81land are data.
+_COMMENT = re.compile(r"[#%]+(?:[ \t]|$)|sep=.$")
+_NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[Any]  # Arrow arrays of text
+    names: list[str] | None  # from the header
+    preamble: list[str]  # comments and titles above the data
+    separator: str
+    text: str
+    first_line: int  # of the data, counted from 1
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def line_of(self, row: int) -> int:
+        rows = _records(self.text, self.separator, self.first_line)
+        return next(islice((line for line, cells in rows if len(cells) == len(self.columns)), row, None))
+
+    def find(self, names: Collection[str]) -> int | None:
+        """The first column with one of these names, ignoring case, spaces and punctuation."""
+        return next((index for index, name in enumerate(self.names or ()) if _plain(name) in names), None)
+
+    def column_called(self, name: str) -> int:
+        """A column by its name or, failing that, its number from 0."""
+        index = self.find({_plain(name)})
+        if index is None and name.isdecimal() and int(name) < len(self.columns):
+            index = int(name)
+        if index is None:
+            raise InputError(f"there is no column {name!r}; the columns are {', '.join(self.titles)}")
+        return index
+
+    @property
+    def titles(self) -> list[str]:
+        return self.names or [str(index) for index in range(len(self.columns))]
+
+    def numbers(self, index: int, decimal: str | None = None) -> Array:
+        """A column as float64, whichever of 1,234.5 and 1.234,5 it is written in."""
+        column = self.columns[index]
+        if pc.any(pc.match_substring(column, ",")).as_py() or decimal == "comma":
+            comma = (decimal or self._decimal_mark(column)) == "comma"
+            column = pc.replace_substring(column, "." if comma else ",", "")
+            column = pc.replace_substring(column, ",", ".")
+        return to_numbers(column, np.float64, self.line_of)
+
+    def _decimal_mark(self, column: Any) -> str:
+        def everywhere(pattern: str) -> bool:
+            return bool(pc.all(pc.match_substring_regex(column, pattern)).as_py())
+
+        as_point = everywhere(r"^[-+]?([^,]*|[1-9]\d{0,2}(,\d{3})+(\.\d*)?)$")
+        as_comma = everywhere(r"^[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][-+]?\d+)?$")
+        if as_point != as_comma:
+            return "comma" if as_comma else "point"
+        row = pc.index(pc.match_substring(column, ","), True).as_py()
+        raise AmbiguousInputError(
+            f"line {self.line_of(row)}: is the comma in {column[row].as_py()!r} a decimal mark?",
+            "decimal",
+            {"Decimal comma": "comma", "Decimal point": "point"},
+        )
+
+
+def read_table(path: Path, header: bool | None, known_names: Collection[str]) -> Table:
+    """Read a table of two or more columns. A first row with one of `known_names` is a header."""
+    text = read_text(path)
+    sample = text if len(text) < _SAMPLE_CHARACTERS else text[:_SAMPLE_CHARACTERS].rpartition("\n")[0]
+    separator, width = _dialect(sample)
+    first_line, first_row = _first_row(sample, separator, width)
+    *preamble, body = text.split("\n", first_line - 1)
+    columns = _parse(body, separator, width)
+    if columns is None:
+        line, cells = next(
+            (record for record in _records(text, separator, first_line) if _is_ragged(record[1], width)),
+            (first_line, []),
+        )
+        raise InputError(f"line {line} has {len(cells)} values where the others have {width}: is it cut short?")
+    if header is None:
+        header = _has_header(first_row, columns, known_names, first_line)
+    if not header:
+        return Table(columns, None, preamble, separator, text, first_line)
+    if len(columns[0]) == 1:
+        raise InputError("the file has a header and no rows")
+    return Table([column[1:] for column in columns], first_row, preamble, separator, text, first_line + 1)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def _records(text: str, separator: str, first_line: int = 1) -> Iterator[tuple[int, list[str]]]:
+    """Line numbers and cells of the rows that hold anything. Slow, so for samples and messages only."""
+    lines = ("" if _COMMENT.match(line) else line for line in islice(io.StringIO(text), first_line - 1, None))
+    if separator == " ":
+        lines = (" ".join(line.split()) for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells):
+                yield reader.line_num + first_line - 1, [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num + first_line - 1} is not a row of a table: {error}") from error
+
+
+def _dialect(sample: str) -> tuple[str, int]:
+    """The separator that cuts the most rows into the same number of cells, and that number."""
+    best = (0, "", 0)
+    for separator in _SEPARATORS:
+        widths = Counter(len(cells) for _, cells in _records(sample, separator) if len(cells) > 1)
+        for width, rows in widths.most_common(1):
+            if rows > best[0] + (_MOST_TITLE_LINES if best[0] > 2 * _MOST_TITLE_LINES else best[0] // 2):
+                best = (rows, separator, width)
+    if not best[0]:
+        raise InputError("no line has two or more columns")
+    return best[1], best[2]
+
+
+def _first_row(sample: str, separator: str, width: int) -> tuple[int, list[str]]:
+    """The header or first row of data, below any titles."""
+    records = list(_records(sample, separator))
+    start = next(index for index, (_, cells) in enumerate(records) if len(cells) == width)
+    # A spreadsheet pads its title with empty cells.
+    while start + 1 < len(records) and sum(map(bool, records[start][1])) == 1:
+        start += 1
+    for line, cells in records[:start]:
+        is_data = sum(map(bool, cells)) > 1 and separator != " " and not cells[0].startswith(("#", "%"))
+        if is_data or all(_NUMBER.fullmatch(cell) for cell in cells):
+            raise InputError(f"line {line} has {len(cells)} values where the others have {width}")
+    return records[start]
+
+
+def _is_ragged(cells: list[str], width: int) -> bool:
+    return len(cells) != width and not cells[0].startswith("#")
+
+
+def _parse(body: str, separator: str, width: int) -> list[Any] | None:
+    """Every row's cells, or None if a row is ragged."""
+    if "#" in body or "%" in body:
+        body = re.sub(r"\n[#%]+(?:[ \t][^\n]*|(?=\n|$))", "\n", body)
+    if separator == " " and (any(gap in body for gap in ("\t", "  ", " \n", "\n ")) or body != body.strip(" ")):
+        body = "\n".join(" ".join(line.split()) for line in body.split("\n"))
+    if separator != " " and '"' in body:
+        body = re.sub(rf'(?<={re.escape(separator)}) +(?="[^"{re.escape(separator)}\n])', "", body)
+
+    def on_ragged(row: Any) -> str:
+        return "skip" if row.text.startswith("#") or not row.text.strip(f" \t{separator}") else "error"
+
+    names = [str(index) for index in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(f"{body}\n".encode()),
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values='"' in body, invalid_row_handler=on_ragged
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = [pc.ascii_trim_whitespace(column).combine_chunks() for column in table.columns]
+    filled = np.any([pc.binary_length(column).to_numpy() for column in columns], axis=0)
+    return columns if filled.all() else [column.filter(filled) for column in columns]
+
+
+def _has_header(first_row: list[str], columns: list[Any], known_names: Collection[str], line: int) -> bool:
+    below = [column[1:] for column in columns]
+    is_number = [bool(_NUMBER.fullmatch(cell)) for cell in first_row]
+    recurs = (pc.any(pc.is_in(column, pa.array(first_row, pa.large_string()))).as_py() for column in below)
+    if any(is_number):
+        return False
+    if sum(_plain(cell) in known_names for cell in first_row) > 1:
+        return True
+    if not len(below[0]):
+        return False
+    if any(all(_NUMBER.fullmatch(cell) for cell in column[:100].to_pylist()) for column in below):
+        return True
+    if any(recurs):
+        return False
+    raise AmbiguousInputError(
+        f"is line {line} ({', '.join(first_row)[:80]}) a header or data?", "header", {"Header": True, "Data": False}
+    )

@@ -1,0 +1,38 @@
+"""A file's bytes, and its text as UTF-8 with LF line ends."""
+
+from pathlib import Path
+
+import charset_normalizer
+import pyarrow as pa
+
+from ..errors import InputError
+
+MAX_FILE_BYTES = 4 << 30
+
+
+def read_bytes(path: Path) -> bytes:
+    """The contents, unpacked if the name ends in .gz or .bz2."""
+    if path.is_dir():
+        raise InputError("this is a folder, and a file is needed")
+    chunks: list[bytes] = []
+    size = path.stat().st_size
+    with pa.input_stream(str(path)) as stream:
+        while size <= MAX_FILE_BYTES and (chunk := stream.read(1 << 27)):
+            chunks.append(chunk)
+            size = max(size, sum(map(len, chunks)))
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"the file holds more than the limit of {MAX_FILE_BYTES >> 30} GB")
+    if not chunks:
+        raise InputError("the file is empty")
+    return b"".join(chunks)
+
+
+def decode(data: bytes) -> str:
+    text = charset_normalizer.from_bytes(data).best()
+    if text is None:
+        raise InputError("this is not a text file")
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path))

@@ -1,0 +1,68 @@
+"""What every lab's engine returns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from .checks import Check
+from .explanation import Explanation, Selection
+from .progress import Progress, silent
+from .runs import Run
+from .settings import FormHints
+
+
+class Result(ABC):
+    """Named tensors, and lazy ways to report, check and explain them."""
+
+    @property
+    @abstractmethod
+    def device(self) -> torch.device:
+        """Where the maths ran."""
+
+    @property
+    @abstractmethod
+    def caption(self) -> str:
+        """One line on what was read and how it was understood."""
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """Anything that was left out of the input or changed in it."""
+        return ()
+
+    @abstractmethod
+    def summary(self) -> dict[str, Any]:
+        """The lab's part of `--json`."""
+
+    @abstractmethod
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """The contents of `--arrays`."""
+
+    @abstractmethod
+    def checks(self, progress: Progress = silent) -> list[Check]:
+        """Errors against independent computations."""
+
+    @abstractmethod
+    def explain(self, selection: Selection | None, step: int = 0) -> Explanation:
+        """The arithmetic behind the selected number, or behind a telling one, at that step of the run."""
+
+    @abstractmethod
+    def holds(self, selection: Selection) -> bool:
+        """Whether a selection made in an earlier result exists in this one."""
+
+    @abstractmethod
+    def hints(self) -> FormHints:
+        """What the automatic settings came to."""
+
+    def run(self) -> Run | None:
+        """What the play button plays."""
+        return None
+
+
+def relative_error(ours: Tensor, theirs: Tensor) -> float:
+    """The largest difference, as a share of the largest reference value."""
+    scale = theirs.abs().max().clamp(min=torch.finfo(theirs.dtype).tiny)
+    return float((ours - theirs).abs().max() / scale)

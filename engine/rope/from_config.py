@@ -1,0 +1,58 @@
+"""What a model's config says about its rotation."""
+
+from typing import Any
+
+from ..errors import InputError
+from ..settings import require_index
+from .frequencies import Scheme, positive
+from .settings import Pairing
+
+# Pairing is in a model's code, not in its config. A test holds these lists to that code.
+HALF_TYPES = frozenset(
+    """llama mistral mixtral ministral gpt_neox phi phi3 qwen2 qwen2_moe qwen3 qwen3_moe qwen2_vl_text
+    qwen2_5_vl_text gemma gemma2 gemma3_text olmo olmo2 olmo3 stablelm starcoder2 granite falcon modernbert
+    gpt_oss smollm3 glm4_moe""".split()  # noqa: SIM905
+)
+INTERLEAVED_TYPES = frozenset("gptj codegen cohere cohere2 glm glm4 helium ernie4_5".split())  # noqa: SIM905
+
+
+def pairing_of(config: Any) -> Pairing | None:
+    if (interleaves := getattr(config, "rope_interleave", None)) is not None:
+        return "interleaved" if interleaves else "half"
+    if config.model_type in HALF_TYPES:
+        return "half"
+    return "interleaved" if config.model_type in INTERLEAVED_TYPES else None
+
+
+def layer_type_of(config: Any, layer: int) -> str | None:
+    """The key of this layer's parameters, in a model whose layers differ."""
+    types = getattr(config, "layer_types", None)
+    return str(types[layer]) if types and types[layer] in (getattr(config, "rope_parameters", None) or ()) else None
+
+
+def scheme_of(config: Any, layer: int) -> Scheme:
+    parameters = getattr(config, "rope_parameters", None)
+    if config.model_type in ("gptj", "codegen"):  # these predate rope_parameters and fix the base in code
+        parameters = {"rope_type": "default", "rope_theta": 10_000.0}
+    if not parameters or getattr(config, "alibi", False):
+        raise InputError(f"this {config.model_type} model has no RoPE")
+    require_index("layer", layer, config.num_hidden_layers)
+    if layer_type := layer_type_of(config, layer):
+        parameters = parameters[layer_type]
+    if not parameters or not _rotates(config, layer):
+        raise InputError(f"layer {layer} of this model has no RoPE; choose another layer")
+
+    head_width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+    share = positive("partial_rotary_factor", parameters.get("partial_rotary_factor", 1.0))
+    key = next((key for key in ("qk_rope_head_dim", "rotary_dim") if getattr(config, key, None)), None)
+    width = getattr(config, key) if key else int(head_width * share)
+    if width % 2 or width < 2:
+        raise InputError(f"{key or 'head_dim × partial_rotary_factor'} is {width}, and pairs need an even width")
+    base = positive("rope_theta", parameters.get("rope_theta"))
+    return Scheme(parameters["rope_type"], width, base, config.max_position_embeddings, parameters)
+
+
+def _rotates(config: Any, layer: int) -> bool:
+    if flags := getattr(config, "no_rope_layers", None):
+        return bool(flags[layer])  # despite the name, 1 marks a layer that rotates
+    return bool(config.model_type != "cohere2" or config.layer_types[layer] == "sliding_attention")

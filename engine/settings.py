@@ -1,0 +1,126 @@
+"""A lab declares its settings once; the form, the flags, validation and undo all read that declaration."""
+
+from dataclasses import dataclass, field
+from types import NoneType, UnionType
+from typing import Any, Literal, Self, Union, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from .errors import InputError
+
+Vector = tuple[float, float, float]
+Kind = Literal["flag", "choice", "integer", "number", "vector", "text"]
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a setting is offered."""
+
+    group: str = ""
+    slider: bool = False
+    long_text: bool = False
+    sticky: bool = False  # keeps its value when another source is opened
+
+
+def setting(default: Any, title: str, description: str, **options: Any) -> Any:
+    """Declare a setting. Options are the bounds ge, gt, le and lt, and the fields of Style."""
+    bounds = {name: options.pop(name) for name in ("ge", "gt", "le", "lt") if name in options}
+    declared = Field(default, title=title, description=description, **bounds)
+    declared.metadata.append(Style(**options))
+    return declared
+
+
+@dataclass(frozen=True)
+class Spec:
+    """One setting, as the form and the command line need it. A default of None means automatic."""
+
+    name: str
+    title: str
+    description: str
+    kind: Kind
+    default: Any
+    choices: tuple[str, ...]
+    low: float | None
+    high: float | None
+    is_open_range: bool  # the bounds themselves are not allowed
+    style: Style
+
+    @property
+    def flag(self) -> str:
+        return flag_for(self.name)
+
+
+@dataclass(frozen=True)
+class FormHints:
+    """What a result knows about the settings that produced it."""
+
+    automatic: dict[str, Any] = field(default_factory=dict)  # the value that each None came to
+    highest: dict[str, int] = field(default_factory=dict)  # upper bounds that depend on the source
+    unused: frozenset[str] = frozenset()
+
+
+class Settings(BaseModel):
+    """Typed, frozen, hashable and JSON."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        """Validate values, naming the first bad one."""
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = problem["loc"][0]
+            raise InputError(f"{name} cannot be {values[str(name)]!r}: {problem['msg'].lower()}") from None
+
+    def changed(self, **values: Any) -> Self:
+        return self.of(**{**dict(self), **values})
+
+    def for_new_source(self) -> Self:
+        return self.of(**{spec.name: getattr(self, spec.name) for spec in self.specs() if spec.style.sticky})
+
+    @classmethod
+    def specs(cls) -> list[Spec]:
+        specs = []
+        for name, declared in cls.model_fields.items():
+            annotation = _without_none(declared.annotation)
+            is_choice = get_origin(annotation) is Literal
+            specs.append(
+                Spec(
+                    name,
+                    declared.title or name,
+                    declared.description or "",
+                    "choice" if is_choice else _KINDS[annotation],
+                    declared.default,
+                    get_args(annotation) if is_choice else (),
+                    _bound(declared.metadata, "ge", "gt"),
+                    _bound(declared.metadata, "le", "lt"),
+                    _bound(declared.metadata, "gt", "lt") is not None,
+                    next(item for item in declared.metadata if isinstance(item, Style)),
+                )
+            )
+        return specs
+
+
+def flag_for(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def require_index(name: str, index: int, count: int) -> None:
+    """Check a setting whose range only the source knows."""
+    if index >= count:
+        raise InputError(f"{name} {index} does not exist: there are {count}, counted from 0")
+
+
+_KINDS: dict[Any, Kind] = {bool: "flag", int: "integer", float: "number", Vector: "vector", str: "text"}
+
+
+def _without_none(annotation: Any) -> Any:
+    if get_origin(annotation) in (Union, UnionType):
+        return next(member for member in get_args(annotation) if member is not NoneType)
+    return annotation
+
+
+def _bound(metadata: list[Any], *names: str) -> float | None:
+    return next((getattr(item, name) for item in metadata for name in names if hasattr(item, name)), None)

@@ -1,0 +1,57 @@
+"""Where a lab's input comes from. Sources compare by identity, so no cache hashes a tensor."""
+
+import re
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Self
+from uuid import uuid4
+
+from .errors import InputError, blaming
+
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+
+
+@dataclass(frozen=True)
+class Source:
+    kind: Literal["sample", "path", "hub", "memory"]
+    location: str = ""
+    stamp: str = ""  # differs when the same location may hold something else
+    value: object = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def at(cls, location: str | Path) -> Self:
+        """A file or folder as it is now."""
+        path = Path(location).expanduser().absolute()
+        with blaming(location):
+            status = path.stat()
+        # A folder's own time says nothing about the files inside, so each opening reads it again.
+        stamp = time.time_ns() if path.is_dir() else status.st_mtime_ns
+        return cls("path", str(path), f"{stamp}-{status.st_size}")
+
+    @classmethod
+    def model(cls, name: str) -> Self:
+        """A local file or folder if there is one, else a name on the Hugging Face hub."""
+        if not name.strip():
+            raise InputError("the model's name is empty")
+        if Path(name).exists() or name.endswith(".json") or not _HUB_NAME.fullmatch(name):
+            return cls.at(name)
+        return cls("hub", name)
+
+    @classmethod
+    def holding(cls, value: object) -> Self:
+        """A caller's own value or model. It is never changed."""
+        return cls("memory", type(value).__name__, uuid4().hex, value)
+
+    @property
+    def path(self) -> Path:
+        return Path(self.location)
+
+    @property
+    def name(self) -> str:
+        if self.kind == "path":
+            return self.path.parent.name if self.path.name == "config.json" else self.path.name
+        return self.location or "Sample"
+
+
+SAMPLE = Source("sample")

@@ -1,0 +1,101 @@
+"""Cuts a matrix of any size into tiles, pooled so that zooming out keeps every peak."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from .devices import to_host
+from .matrix import Matrix
+from .progress import Progress, silent
+
+TILE = 512  # texels a side
+_BLOCK_CELLS = 1 << 22  # cells held at once while a tile is pooled
+_DIAGONALS_AT_ONCE = 1 << 17
+
+
+@dataclass(frozen=True)
+class Span:
+    """One side of a tile: `texels` bins of `pool` cells from `start`.
+
+    Leftover cells at the matrix's edge join the last bin. As a thin bin of their own they could fall between
+    two pixels and vanish.
+    """
+
+    start: int
+    stop: int
+    pool: int
+
+    @property
+    def texels(self) -> int:
+        return (self.stop - self.start) // self.pool
+
+
+Tile = tuple[Span, Span]  # rows, columns
+
+
+def spans(size: int, low: float, high: float, cells_per_pixel: float) -> list[Span]:
+    """The spans that cover cells low…high with bins at least one pixel wide."""
+    pool = 1
+    while pool < cells_per_pixel:
+        pool *= 2
+    pool = min(pool, size)
+    reach = pool * TILE
+    starts = list(range(0, size // pool * pool, reach))
+    every = (Span(start, stop, pool) for start, stop in zip(starts, [*starts[1:], size], strict=True))
+    return [span for span in every if span.stop > low and span.start < high]
+
+
+def render(matrix: Matrix, tile: Tile, progress: Progress = silent) -> NDArray[Any]:
+    """Each texel is the cell of its bin that lies furthest from zero, or NaN if the bin has no value."""
+    rows, columns = tile
+    if matrix.diagonals and (rows.stop - rows.start) * (columns.stop - columns.start) > _BLOCK_CELLS:
+        return to_host(_from_diagonals(matrix.diagonals, tile, progress))
+    band = max(1, _BLOCK_CELLS // (columns.stop - columns.start))
+    narrowed = []
+    for start in range(rows.start, rows.stop, band):
+        progress("Drawing", (start - rows.start) / (rows.stop - rows.start))
+        block = matrix.block(slice(start, min(start + band, rows.stop)), slice(columns.start, columns.stop))
+        narrowed.append(_peaks(block.float(), columns.pool, matrix.signed))
+    return to_host(_peaks(torch.cat(narrowed).T, rows.pool, matrix.signed).T.contiguous())
+
+
+def _from_diagonals(diagonals: Callable[[range], Tensor], tile: Tile, progress: Progress) -> Tensor:
+    """A bin holds a run of diagonals, so a tile costs its side and not its area."""
+    rows, columns = tile
+    every = range(rows.start - columns.stop + 1, rows.stop - columns.start)
+    parts = []
+    for start in range(0, len(every), _DIAGONALS_AT_ONCE):
+        progress("Drawing", start / len(every))
+        parts.append(diagonals(every[start : start + _DIAGONALS_AT_ONCE]).float())
+    values = torch.cat(parts)
+    row_edges, column_edges = (
+        torch.tensor([*range(span.start, span.stop, span.pool)[: span.texels], span.stop], device=values.device)
+        for span in tile
+    )
+    first = row_edges[:-1, None] - column_edges[1:] + 1 - every.start  # (texels, texels)
+    stop = row_edges[1:, None] - column_edges[:-1] - every.start
+    runs, texel_run = (first * (len(every) + 1) + stop).unique(return_inverse=True)
+    windows = (values[slice(*divmod(run, len(every) + 1))] for run in runs.tolist())
+    return torch.stack([window[window.abs().argmax()] for window in windows])[texel_run]
+
+
+def _peaks(block: Tensor, pool: int, signed: bool) -> Tensor:
+    if pool == 1:
+        return block
+    high = _highest(block, pool)
+    if signed:
+        depth = _highest(-block, pool)
+        high = torch.where(depth > high, -depth, high)
+    return high.masked_fill(high == -torch.inf, torch.nan)
+
+
+def _highest(block: Tensor, pool: int) -> Tensor:
+    block = block.nan_to_num(nan=-torch.inf)
+    whole = block.shape[1] // pool * pool
+    high: Tensor = block[:, :whole].unflatten(1, (-1, pool)).amax(2)
+    high[:, -1] = block[:, whole - pool :].amax(1)
+    return high
