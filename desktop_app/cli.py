@@ -1,0 +1,89 @@
+"""The `eigenscope` command. Qt and torch are imported only when they are needed."""
+
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from .display import DisplayError, application
+from .engine.errors import AmbiguousInputError, InputError, blaming
+from .engine.settings import Settings, flag_for
+from .engine.sources import SAMPLE, Source
+from .flags import lab_parser, top_parser
+from .labs import LABS, Lab, labs_for
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    try:
+        if arguments and arguments[0] in LABS:
+            lab = LABS[arguments[0]]
+            return _run_lab(lab, lab_parser(lab).parse_args(arguments[1:]))
+        options = top_parser().parse_args(arguments)
+        if options.input is None:
+            return _run_window([], None, None, options.device)
+        # Alone on the line, a bare word or a file's name is more likely a slip than a model on the hub.
+        is_hub_like = "/" in options.input and not Path(options.input).parent.exists()
+        source = Source.model(options.input) if is_hub_like else Source.at(options.input)
+        return _run_window(labs_for(source), source, None, options.device)
+    except InputError as error:
+        remedy = f" Answer with {_answer_flags(error)}." if isinstance(error, AmbiguousInputError) else ""
+        stop = "" if str(error).endswith("?") or not remedy else "."
+        print(f"eigenscope: {error}{stop}{remedy}", file=sys.stderr)
+        return 2
+    except DisplayError as error:
+        print(f"eigenscope: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run_lab(lab: Lab, options: Namespace) -> int:
+    source = SAMPLE if options.input is None else lab.source(options.input)
+    settings = _settings(lab, options)
+    if not (options.json or options.arrays or options.figure):
+        return _run_window([lab], source, settings, options.device)
+    if options.figure and options.figure.suffix.lower() != ".png":
+        raise InputError(f"{options.figure}: figures are PNG, so the name must end in .png")
+    for output in filter(None, (options.arrays, options.figure)):
+        if not output.parent.is_dir():
+            raise InputError(f"{output}: there is no folder {output.parent}")
+        if source.kind == "path" and output.exists() and output.samefile(source.path):
+            raise InputError(f"{output}: this is the input, and it would be overwritten")
+    if options.figure:
+        application()
+    from . import headless
+
+    headless.run(lab, source, settings, options.device, options.json, options.arrays, options.figure)
+    return 0
+
+
+def _settings(lab: Lab, options: Namespace) -> Settings:
+    values = {}
+    for spec in lab.settings.specs():
+        if path := getattr(options, f"{spec.name}_file", None):
+            from .engine.readers.text import read_text
+
+            with blaming(path):
+                values[spec.name] = read_text(path)
+        elif (value := getattr(options, spec.name)) is not None:
+            values[spec.name] = value
+    return lab.settings.of(**values)
+
+
+def _run_window(labs: list[Lab], source: Source | None, settings: Settings | None, device: str) -> int:
+    app = application()
+    from .launch import open_window
+
+    window = open_window(labs, source, settings, device)
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    return app.exec()
+
+
+def _answer_flags(error: AmbiguousInputError) -> str:
+    flag = flag_for(error.setting)
+    return " or ".join(
+        (flag if value else f"--no-{flag[2:]}") if isinstance(value, bool) else f"{flag} {value}"
+        for value in error.answers.values()
+    )

@@ -1,0 +1,42 @@
+"""A lab's main view as a picture, with no window on screen."""
+
+from PySide6.QtCore import QCoreApplication, QEventLoop, Qt, QThread
+from PySide6.QtWidgets import QFrame, QVBoxLayout
+
+from .collector import Collector
+from .engine.progress import Progress
+from .engine.result import Result
+from .engine.runs import finish
+from .labs import Lab
+from .widgets import theme
+from .widgets.jobs import Jobs
+from .widgets.lab_view import LabView, panels_of
+from .widgets.picture import is_settled, png_of
+
+
+def figure_of(lab: Lab, result: Result, progress: Progress) -> bytes:
+    theme.themes().choose("light")
+    jobs = Jobs()
+    collector = Collector(jobs)
+    view: LabView = lab.panels().View(jobs)
+    sheet = QFrame()
+    sheet.setObjectName("panel")
+    sheet.setStyleSheet(theme.current().style_sheet())
+    QVBoxLayout(sheet).addWidget(panels_of(view.arrangement)[0].widget)
+    sheet.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    sheet.resize(*view.figure_size)
+    sheet.show()
+    try:
+        view.display(result, None)
+        if run := result.run():
+            view.display_state(run.start() if run.pace else finish(run, progress))
+        while True:
+            picture = png_of(sheet)  # off screen, only grabbing makes a canvas draw
+            if jobs.is_idle and is_settled(sheet):
+                return picture
+            QThread.msleep(20)
+            QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
+    finally:
+        jobs.close()
+        collector.stop()
+        sheet.close()

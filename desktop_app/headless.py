@@ -1,0 +1,57 @@
+"""Runs a lab for --json, --arrays and --figure."""
+
+import json
+import math
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from .engine.context import Context
+from .engine.devices import resolve
+from .engine.settings import Settings
+from .engine.sources import Source
+from .engine.writing import replacing
+from .labs import Lab
+
+
+def run(
+    lab: Lab,
+    source: Source,
+    settings: Settings,
+    device: str,
+    prints_json: bool,
+    arrays: Path | None,
+    figure: Path | None,
+) -> None:
+    context = Context(resolve(device), _report, pictures=figure is not None)
+    try:
+        result = lab.compute(source, settings, context)
+        checks = result.checks(_report)
+        if arrays:
+            with replacing(arrays) as file:
+                np.savez(file, allow_pickle=False, **result.arrays())
+        if figure:
+            from .figure import figure_of
+
+            with replacing(figure) as file:
+                file.write(figure_of(lab, result, _report))
+    finally:
+        _report("", None)
+    failures = [f"Self-check failed: {c.method} Error {c.error:.1e}." for c in checks if not c.passed]
+    for note in (*result.notes, *failures):
+        print(note, file=sys.stderr)
+    if prints_json:
+        errors = [check.error if math.isfinite(check.error) else sys.float_info.max for check in checks]
+        report = {
+            **result.summary(),
+            "device": result.device.type,
+            "check": max(errors, default=None),
+            "seconds": {"load": context.seconds["load"], "compute": context.seconds["compute"]},
+        }
+        print(json.dumps(report, allow_nan=False))
+
+
+def _report(activity: str, share: float | None) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{activity}{'' if share is None else f' {share:.0%}'}", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,106 @@
+"""The list of labs. A lab's engine and panels are imported when it is first used."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Literal
+
+from .engine import formats
+from .engine.attention.settings import AttentionSettings
+from .engine.errors import InputError
+from .engine.faces.settings import FacesSettings
+from .engine.graph.settings import GraphSettings
+from .engine.mvp.settings import MvpSettings
+from .engine.rope.settings import RopeSettings
+from .engine.settings import Settings
+from .engine.sources import Source
+
+if TYPE_CHECKING:
+    from .engine.context import Context
+    from .engine.result import Result
+
+_IMPORTING = threading.Lock()  # torch's circular imports break when two threads run them at once
+
+
+@dataclass(frozen=True)
+class Lab:
+    name: str
+    title: str
+    summary: str
+    settings: type[Settings]
+    accepts: Callable[[Source], bool]
+    opens: Literal["file", "folder", "model"]
+    input_help: str
+    patterns: tuple[str, ...] = ()  # for the file dialog
+    suggested_models: tuple[str, ...] = ()
+
+    def source(self, location: str) -> Source:
+        return Source.model(location) if self.suggested_models else Source.at(location)
+
+    def engine(self) -> ModuleType:
+        with _IMPORTING:
+            return import_module(f"eigenscope.engine.{self.name}.lab")
+
+    def panels(self) -> ModuleType:
+        with _IMPORTING:
+            return import_module(f"eigenscope.widgets.{self.name}.view")
+
+    def compute(self, source: Source, settings: Settings, context: "Context") -> "Result":
+        if source.kind == "memory" and self.opens != "model":
+            raise InputError(f"the {self.name} lab takes {self.input_help}, not a {source.location}")
+        result: Result = self.engine().compute(source, settings, context)
+        return result
+
+
+_SMOLLM = "HuggingFaceTB/SmolLM2-135M"
+
+LABS = {
+    lab.name: lab
+    for lab in (
+        Lab(
+            "mvp",
+            "MVP",
+            "a mesh through the model, view and projection matrices",
+            MvpSettings,
+            formats.is_mesh,
+            "file",
+            "an OBJ, PLY, STL, OFF or glTF mesh",
+            tuple(f"*{suffix}" for suffix in formats.MESH_SUFFIXES),
+        ),
+        Lab(
+            "attention",
+            "Attention",
+            "one head of a transformer on your text",
+            AttentionSettings,
+            formats.is_model,
+            "model",
+            "a Hugging Face model's name or folder",
+            suggested_models=("openai-community/gpt2", "google-bert/bert-base-uncased", _SMOLLM),
+        ),
+        Lab(
+            "rope",
+            "RoPE",
+            "rotary position embeddings",
+            RopeSettings,
+            formats.is_config,
+            "file",
+            "a model's name, folder or config.json",
+            ("*.json",),
+            (_SMOLLM,),
+        ),
+        Lab(
+            "faces", "Faces", "eigenfaces", FacesSettings, formats.is_image_folder, "folder", "a folder of face images"
+        ),
+        Lab("graph", "Graph", "PageRank", GraphSettings, formats.is_table, "file", "an edge list"),
+    )
+}
+
+
+def labs_for(source: Source) -> list[Lab]:
+    """Every lab that takes the source; at least one."""
+    if fitting := [lab for lab in LABS.values() if lab.accepts(source)]:
+        return fitting
+    kinds = "; ".join(lab.input_help for lab in LABS.values())
+    raise InputError(f"{source.location}: no lab opens this. The labs take {kinds}")

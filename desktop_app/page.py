@@ -1,0 +1,109 @@
+"""A lab's page in the window: its panels, settings and Inspector, wired to its session."""
+
+from typing import Any
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
+
+from .engine.errors import AmbiguousInputError
+from .engine.settings import FormHints
+from .session import Session
+from .widgets.banner import Banner
+from .widgets.docks import DockArea
+from .widgets.inspector import Inspector
+from .widgets.lab_view import Edit, LabView, Panel, beside, panels_of, stacked
+from .widgets.picture import is_settled
+from .widgets.settings_form import SettingsForm
+from .widgets.text import label
+
+_SIDE_WIDTH = 310
+
+
+class Page(QFrame):
+    """The panels are built once the first result is in, by when a worker has imported what they need."""
+
+    def __init__(self, session: Session, saved_layout: bytes | None) -> None:
+        super().__init__()
+        self.setObjectName("page")
+        self.session = session
+        self._saved_layout = saved_layout
+        self._dismissed_notes: list[str] = []
+        self.view: LabView | None = None
+        self.area: DockArea | None = None
+        self.banner = Banner()
+        self.form = SettingsForm(session.lab.settings)
+        self.inspector = Inspector()
+        self._placeholder = label(f"{session.lab.title}: {session.lab.summary}", "muted")
+        self._placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(5)
+        self._column.addWidget(self.banner)
+        self._column.addWidget(self._placeholder, 1)
+
+        self.form.edited.connect(self._on_form_edit)
+        self.banner.answered.connect(session.answer)
+        self.banner.dismissed.connect(self._on_dismissed)
+        session.changed.connect(self._on_changed)
+        session.redrawn.connect(self._on_redrawn)
+        session.explained.connect(self.inspector.display)
+
+    @property
+    def main_panel(self) -> QWidget | None:
+        return panels_of(self.view.arrangement)[0].widget if self.view else None
+
+    @property
+    def is_idle(self) -> bool:
+        return self.session.is_idle and is_settled(self)
+
+    def _build(self) -> LabView:
+        session = self.session
+        view: LabView = session.lab.panels().View(session.jobs)
+        view.setParent(self)
+        side = stacked(
+            (Panel("settings", "Settings", self.form), view.settings_share),
+            (Panel("inspector", "Inspector", self.inspector), 1 - view.settings_share),
+        )
+        area = DockArea(beside((view.arrangement, max(self.width() - _SIDE_WIDTH, _SIDE_WIDTH)), (side, _SIDE_WIDTH)))
+        self.view, self.area = view, area
+        self._placeholder.hide()
+        self._column.addWidget(area, 1)
+        area.resize(self.size())
+        area.arrange()
+        if self._saved_layout:
+            area.restoreState(QByteArray(self._saved_layout))
+        if not self.isVisible():
+            area.park()
+        view.edited.connect(self._on_view_edit)
+        view.selected.connect(session.select)
+        view.checked.connect(session.add_check)
+        view.offered.connect(area.offer)
+        session.player.advanced.connect(view.display_state)
+        return view
+
+    def _on_redrawn(self) -> None:
+        if shown := self.session.shown:
+            (self.view or self._build()).display(shown.result, self.session.selection)
+
+    def _on_changed(self) -> None:
+        shown, failure = self.session.shown, self.session.failure
+        self.form.display(self.session.document.settings, shown.result.hints() if shown else FormHints())
+        if failure:
+            answers = failure.error.answers if isinstance(failure.error, AmbiguousInputError) else {}
+            self.banner.display([str(failure.error)], True, answers)
+        else:
+            notes = list(shown.result.notes) if shown else []
+            self.banner.display([] if notes == self._dismissed_notes else notes, False, {})
+
+    def _on_dismissed(self) -> None:
+        if self.session.failure:
+            self.session.go_back()
+        elif self.session.shown:
+            self._dismissed_notes = list(self.session.shown.result.notes)
+            self._on_changed()
+
+    def _on_form_edit(self, name: str, value: Any, gesture: object) -> None:
+        self.session.edit({name: value}, gesture)
+
+    def _on_view_edit(self, edit: Edit) -> None:
+        self.session.edit(edit.changes, edit.gesture)

@@ -1,0 +1,91 @@
+"""Plays, pauses and steps a result's run, off the GUI thread."""
+
+import time
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from .engine.progress import Progress
+from .engine.runs import Run, State
+from .widgets.jobs import Jobs
+
+_SNAPSHOT_SECONDS = 0.04
+
+
+class Player(QObject):
+    advanced = Signal(object)  # the newest state
+    changed = Signal()
+
+    def __init__(self, jobs: Jobs, parent: QObject) -> None:
+        super().__init__(parent)
+        self._jobs = jobs
+        self.run: Run | None = None
+        self.state: State | None = None
+        self.is_playing = False
+        self._next = QTimer(self, singleShot=True)
+        self._next.timeout.connect(self._advance)
+
+    @property
+    def step_count(self) -> int:
+        return self.state.step if self.state else 0
+
+    @property
+    def has_steps_left(self) -> bool:
+        return self.run is not None and self.step_count < self.run.steps
+
+    def adopt(self, run: Run | None) -> None:
+        previous, self.run = self.run, run
+        if not (run and previous and run.key == previous.key):
+            self.rewind()
+            if run and not run.pace:
+                self.play()
+
+    def play(self) -> None:
+        if not self.has_steps_left:
+            self.rewind()
+        self.is_playing = self.has_steps_left
+        self._advance()
+        self.changed.emit()
+
+    def pause(self) -> None:
+        self.is_playing = False
+        self._next.stop()
+        self._jobs.cancel("run")
+        self.changed.emit()
+
+    def toggle(self) -> None:
+        self.pause() if self.is_playing else self.play()
+
+    def step(self) -> None:
+        self.pause()
+        self._advance()
+
+    def rewind(self) -> None:
+        self.pause()
+        self._show(self.run.start() if self.run else None)
+
+    def _advance(self) -> None:
+        run, state = self.run, self.state
+        if run is None or state is None or not self.has_steps_left:
+            return
+        seconds = _SNAPSHOT_SECONDS if self.is_playing and not run.pace else 0
+
+        def work(progress: Progress) -> State:
+            deadline, newest = time.monotonic() + seconds, run.advance(state)
+            while newest.step < run.steps and time.monotonic() < deadline:
+                newest = run.advance(newest)
+            return newest
+
+        self._jobs.submit("run", work, self._show)
+        if self.is_playing and run.pace:
+            self._next.start(round(1000 * run.pace))
+
+    def _show(self, state: State | None) -> None:
+        self.state = state
+        self.is_playing &= self.has_steps_left
+        if not self.is_playing:
+            self._next.stop()
+        elif not self._next.isActive():
+            self._next.start(0)
+        if state:
+            self.advanced.emit(state)
+        self.changed.emit()

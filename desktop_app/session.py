@@ -1,0 +1,205 @@
+"""One lab at work: its document, the newest result, and the jobs that lead from one to the other."""
+
+import logging
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from .document import Document, History
+from .engine.checks import Check
+from .engine.errors import AmbiguousInputError, InputError
+from .engine.explanation import Selection
+from .engine.progress import Progress
+from .engine.settings import Settings
+from .engine.sources import SAMPLE, Source
+from .labs import Lab
+from .player import Player
+from .widgets import inspector
+from .widgets.jobs import Jobs
+
+if TYPE_CHECKING:
+    from .engine.result import Result
+
+_CHECK_AFTER_MS = 150  # of no change, so that checks do not slow a drag
+_EXPLAIN_EVERY_MS = 120
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Shown:
+    document: Document
+    result: "Result"
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Failure:
+    error: InputError
+    document: Document  # that was tried
+
+
+class Session(QObject):
+    changed = Signal()  # the document, the failure or the checks
+    redrawn = Signal()  # the result or the selection
+    explained = Signal(object)
+    opened = Signal(object)  # a Source, once it has given a result
+
+    def __init__(self, lab: Lab, device: str, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.lab = lab
+        self._device = device
+        self._stages: dict[str, Any] = {}
+        self.jobs = Jobs(self)
+        self.player = Player(self.jobs, self)
+        self.history = History(Document(SAMPLE, lab.settings()))
+        self.shown: Shown | None = None
+        self.failure: Failure | None = None
+        self.selection: Selection | None = None
+        self.checks: list[Check] | None = None  # None until the engine's own are in
+        self._drawn_checks: list[Check] = []
+        self._check_timer = QTimer(self, singleShot=True, interval=_CHECK_AFTER_MS)
+        self._check_timer.timeout.connect(self._check)
+        self._explain_timer = QTimer(self, singleShot=True, interval=_EXPLAIN_EVERY_MS)
+        self._explain_timer.timeout.connect(self._explain)
+        self.player.advanced.connect(self._on_advanced)
+
+    @property
+    def document(self) -> Document:
+        return self.history.present
+
+    @property
+    def all_checks(self) -> list[Check]:
+        return [] if self.checks is None or self.failure else self.checks + self._drawn_checks
+
+    @property
+    def is_idle(self) -> bool:
+        waiting = self._check_timer.isActive() or self._explain_timer.isActive() or self.player.is_playing
+        return self.jobs.is_idle and not waiting
+
+    def open(self, source: Source, settings: Settings | None = None) -> None:
+        self.history.push(Document(source, settings or self.document.settings.for_new_source()))
+        self.refresh()
+
+    def edit(self, changes: dict[str, Any], gesture: object = None) -> None:
+        try:
+            settings = self.document.settings.changed(**changes)
+        except InputError as error:
+            self.refuse(error)
+        else:
+            self.history.push(Document(self.document.source, settings), gesture)
+            self.refresh()
+
+    def undo(self) -> None:
+        self.history.undo()
+        self.refresh()
+
+    def redo(self) -> None:
+        self.history.redo()
+        self.refresh()
+
+    def refuse(self, error: InputError) -> None:
+        """Report input that never became a document."""
+        self.failure = Failure(error, self.document)
+        self.changed.emit()
+
+    def answer(self, value: object) -> None:
+        """Try again with the setting that the failure asked for."""
+        if self.failure and isinstance(self.failure.error, AmbiguousInputError):
+            tried = self.failure.document
+            self.open(tried.source, tried.settings.changed(**{self.failure.error.setting: value}))
+
+    def go_back(self) -> None:
+        """Drop what is loading or has failed, and return to the picture on screen."""
+        self.jobs.cancel("result")
+        self.failure = None
+        self.history.fall_back_to(self.shown.document if self.shown else Document(SAMPLE, self.lab.settings()))
+        if self.shown is None:
+            self.refresh()
+        self._check_timer.start()
+        self.changed.emit()
+
+    def select(self, selection: Selection | None) -> None:
+        self.selection = selection
+        self.redrawn.emit()
+        self._explain()
+
+    def add_check(self, result: "Result", check: Check) -> None:
+        if self.shown and result is self.shown.result:
+            self._drawn_checks = [check]
+            self.changed.emit()
+
+    def refresh(self) -> None:
+        document = self.document
+
+        def work(progress: Progress) -> Shown:
+            progress("Starting", None)
+            self.lab.engine()
+            self.lab.panels()
+            from .engine.context import Context
+            from .engine.devices import resolve
+
+            context = Context(resolve(self._device), progress, pictures=True, stages=self._stages)
+            result = self.lab.compute(document.source, document.settings, context)
+            return Shown(document, result, context.seconds["compute"])
+
+        self.jobs.cancel("check")
+        self.jobs.submit("result", work, self._on_result, lambda error: self._on_failure(error, document))
+        self.changed.emit()
+
+    def close(self) -> None:
+        self._check_timer.stop()
+        self._explain_timer.stop()
+        self.player.pause()
+        self.jobs.close()
+
+    def _on_result(self, shown: Shown) -> None:
+        is_new_source = self.shown is None or self.shown.document.source != shown.document.source
+        self.shown, self.failure, self.checks, self._drawn_checks = shown, None, None, []
+        if self.selection and (is_new_source or not shown.result.holds(self.selection)):
+            self.selection = None
+        self.redrawn.emit()
+        self.player.adopt(shown.result.run())
+        self._check_timer.start()
+        self._explain_soon()
+        self.changed.emit()
+        if is_new_source:
+            self.opened.emit(shown.document.source)
+
+    def _on_failure(self, error: Exception, document: Document) -> None:
+        if not isinstance(error, InputError):
+            _log.error("The %s lab failed", self.lab.name, exc_info=error)
+            error = InputError(f"Eigenscope itself failed: {error!r}")
+        self.failure = Failure(error, document)
+        # A bad setting stays in the form to be put right; a bad file must not take the lab's controls with it.
+        if self.shown and self.shown.document.source != document.source:
+            self.history.fall_back_to(self.shown.document)
+        self.changed.emit()
+
+    def _check(self) -> None:
+        if not (shown := self.shown) or self.checks is not None:
+            return
+
+        def done(checks: list[Check]) -> None:
+            if shown is self.shown:
+                self.checks = checks
+                self.changed.emit()
+
+        self.jobs.submit("check", shown.result.checks, done)
+
+    def _on_advanced(self) -> None:
+        if self.player.run and self.player.run.pace:
+            self._explain_soon()
+
+    def _explain_soon(self) -> None:
+        if not self._explain_timer.isActive():
+            self._explain_timer.start()
+
+    def _explain(self) -> None:
+        if self.shown:
+            result, selection, step = self.shown.result, self.selection, self.player.step_count
+            self.jobs.submit(
+                "explain",
+                lambda progress: inspector.prepare(result.explain(selection, step), progress),
+                self.explained.emit,
+            )

@@ -1,0 +1,76 @@
+"""The rail of labs, and the bar with the source and the play controls."""
+
+from collections.abc import Iterable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QPushButton, QToolButton, QVBoxLayout, QWidget
+
+from .session import Session
+from .widgets import theme
+from .widgets.text import ElidedLabel, label, menu_text, tooltip
+
+
+class Rail(QFrame):
+    def __init__(self, lab_actions: Iterable[QAction]) -> None:
+        super().__init__()
+        self.setObjectName("rail")
+        self.setFixedWidth(76)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(6, 2, 6, 6)
+        column.setSpacing(4)
+        self.buttons: dict[str, QToolButton] = {}
+        for action in lab_actions:
+            button = self.buttons[action.data()] = QToolButton()
+            button.setDefaultAction(action)
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+            button.setIconSize(QSize(26, 26))
+            button.setFixedWidth(64)
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            column.addWidget(button)
+        column.addStretch()
+
+
+class Toolbar(QWidget):
+    def __init__(self, actions: dict[str, QAction]) -> None:
+        super().__init__()
+        self._actions = actions
+        self._icons = {False: theme.icon("play"), True: theme.icon("pause")}
+        self.sources = QMenu(self)
+        self.source = QPushButton()
+        self.source.setObjectName("menuButton")
+        self.source.setMenu(self.sources)
+        self.open = QPushButton("Open…")
+        self.open.clicked.connect(actions["open"].trigger)
+        self.caption = ElidedLabel(role="muted")
+        self.run_title = label(role="muted")
+        self.transport = {name: QToolButton() for name in ("rewind", "play", "step")}
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 2, 0, 0)
+        for button in (self.source, self.open):
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            row.addWidget(button)
+        row.addSpacing(6)
+        row.addWidget(self.caption, 1)
+        row.addWidget(self.run_title)
+        for name, tool in self.transport.items():
+            tool.setDefaultAction(actions[name])
+            tool.setIconSize(QSize(18, 18))
+            tool.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            row.addWidget(tool)
+        self.setFixedHeight(30)
+
+    def display(self, session: Session) -> None:
+        source, player, shown = session.document.source, session.player, session.shown
+        self.source.setText(menu_text(self.fontMetrics().elidedText(source.name, Qt.TextElideMode.ElideMiddle, 260)))
+        self.source.setToolTip(tooltip(source.location))
+        self.caption.setText(shown.result.caption if shown and shown.document.source == source else "")
+        self.run_title.setText(
+            f"{player.run.title} · {player.step_count:,} of {player.run.steps:,}" if player.run else ""
+        )
+        for name, tool in self.transport.items():
+            tool.setVisible(player.run is not None)
+            self._actions[name].setEnabled(player.has_steps_left if name == "step" else player.run is not None)
+        if self._actions["play"].data() != player.is_playing:
+            self._actions["play"].setData(player.is_playing)
+            self._actions["play"].setIcon(self._icons[player.is_playing])

@@ -1,0 +1,6 @@
+#version 120
+uniform vec4 u_colour;
+
+void main() {
+    gl_FragColor = u_colour;
+}

@@ -1,0 +1,134 @@
+"""A vispy canvas under a transparent layer for text. It draws only when asked."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QWidget
+from vispy import app, gloo
+
+from eigenscope import shaders
+
+from . import theme
+
+_CLICK_SLOP = 3  # pixels that a click may wander
+
+
+def program(vertex: str, fragment: str) -> Any:
+    return gloo.Program(shaders.source(vertex), shaders.source(fragment))
+
+
+def quad_program(fragment: str) -> Any:
+    quad = program("quad.vert", fragment)
+    quad["a_corner"] = np.array([[0, 0], [1, 0], [0, 1], [1, 1]], np.float32)
+    return quad
+
+
+class _Overlay(QWidget):
+    def __init__(self, parent: QWidget, paint: Callable[[QPainter], None]) -> None:
+        super().__init__(parent)
+        self._paint = paint
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            font = painter.font()
+            font.setPixelSize(11)
+            painter.setFont(font)
+            self._paint(painter)
+
+
+class Canvas(QWidget):
+    """Subclasses fill in `draw`, `annotate` and the gestures that they support."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.frames = 0
+        self.pointer: QPointF | None = None
+        self.gesture: object = None  # the same object for the whole of one drag
+        self._pressed_at = self._dragged_to = QPointF()
+        self._is_dragging = False
+        self.gl = app.Canvas(app="pyside6", parent=self, autoswap=False, config={"depth_size": 24})
+        self.gl.events.draw.connect(self._on_draw)
+        self.overlay = _Overlay(self, self.annotate)
+        for layer in (self.gl.native, self.overlay):
+            layer.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+            layer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMouseTracking(True)
+        self.setMinimumSize(120, 100)
+        theme.themes().changed.connect(self.redraw)
+
+    def draw(self, width: int, height: int) -> None:
+        """Issue GL calls for a viewport of this many physical pixels."""
+
+    def annotate(self, painter: QPainter) -> None:
+        """Paint text and marks over the picture."""
+
+    def drag(self, delta: QPointF, event: QMouseEvent) -> None:
+        """The pointer moved with a button down."""
+
+    def click(self, point: QPointF) -> None:
+        """The left button went down and up in one place."""
+
+    def zoom(self, factor: float, point: QPointF) -> None:
+        """The wheel turned; a factor above 1 means closer."""
+
+    def reset_view(self) -> None:
+        """Show everything."""
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the picture on screen is the final one."""
+        return True
+
+    def redraw(self) -> None:
+        self.gl.update()
+        self.overlay.update()
+
+    def clear(self, width: int, height: int) -> None:
+        gloo.set_viewport(0, 0, width, height)
+        gloo.set_state(blend=False, depth_test=False, cull_face=False)
+        gloo.clear(color=(*theme.rgb(theme.current().panel), 1), depth=1.0)
+
+    def _on_draw(self, event: Any) -> None:
+        ratio = self.devicePixelRatioF()
+        self.draw(round(self.width() * ratio), round(self.height() * ratio))
+        self.gl.context.flush_commands()
+        self.frames += 1
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.gl.native.setGeometry(self.rect())
+        self.overlay.setGeometry(self.rect())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed_at = self._dragged_to = event.position()
+        self._is_dragging = False
+        self.gesture = object()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = event.position()
+        if event.buttons() == Qt.MouseButton.NoButton:
+            self.pointer = point
+            self.overlay.update()
+        elif self._is_dragging or (point - self._pressed_at).manhattanLength() > _CLICK_SLOP:
+            self._is_dragging, self.pointer = True, None
+            delta, self._dragged_to = point - self._dragged_to, point
+            self.drag(delta, event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if not self._is_dragging and event.button() == Qt.MouseButton.LeftButton:
+            self.click(event.position())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._is_dragging = True  # so that the release is no click
+        self._dragged_to = event.position()
+        self.reset_view()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom(1.2 ** (event.angleDelta().y() / 120), event.position())
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointer = None
+        self.overlay.update()

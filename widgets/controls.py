@@ -1,0 +1,270 @@
+"""One control for each kind of setting."""
+
+import math
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QSizePolicy,
+    QSlider,
+    QToolButton,
+    QWidget,
+)
+
+from eigenscope.engine.settings import Spec
+
+from . import theme
+from .text import restyle
+
+_TYPING_PAUSE_MS = 450
+
+
+class Control(QWidget):
+    edited = Signal(object, object)  # the value, and the gesture that it is part of, if any
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__()
+        self.spec = spec
+        self.row = QHBoxLayout(self)
+        self.row.setContentsMargins(0, 0, 0, 0)
+        self.row.setSpacing(3)
+
+    def display(self, value: Any, automatic: Any, highest: int | None) -> None:
+        """Show `value` or, while that is None, what the lab chose."""
+        raise NotImplementedError
+
+
+class Field(QLineEdit):
+    """A line that reports when the user has finished changing it."""
+
+    committed = Signal()
+    nudged = Signal(int)
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setMinimumWidth(30)
+        self.editingFinished.connect(self._on_finished)
+
+    def display(self, text: str, is_automatic: bool) -> None:
+        if not (self.hasFocus() and self.isModified()):
+            self.setText(text)
+            self.setCursorPosition(0)
+            restyle(self, "automatic", is_automatic)
+            restyle(self, "invalid", False)
+
+    def number(self) -> float | None:
+        try:
+            value = float(self.text().replace("−", "-"))
+        except ValueError:
+            value = math.nan
+        restyle(self, "invalid", not math.isfinite(value))
+        return value if math.isfinite(value) else None
+
+    def _on_finished(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            self.committed.emit()
+
+    def event(self, event: Any) -> bool:
+        # With nothing typed, Undo belongs to the lab and not to this line.
+        is_undo = isinstance(event, QKeyEvent) and any(
+            event.matches(key) for key in (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
+        )
+        if is_undo and event.type() == event.Type.ShortcutOverride and not self.isModified():
+            return False
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self.nudged.emit(1 if event.key() == Qt.Key.Key_Up else -1)
+        else:
+            super().keyPressEvent(event)
+
+
+class _Slider(QSlider):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # the wheel scrolls the form; it must not change what passes under the pointer
+
+
+class _Combo(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+def _nudge(value: float, direction: int) -> float:
+    return round(value + direction * 10.0 ** math.floor(math.log10(abs(value) or 1) - 1), 12)
+
+
+class NumberControl(Control):
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self._is_whole = spec.kind == "integer"
+        self._notches = 1 if self._is_whole or (spec.high or 0) > 10 else 100  # of the slider, per unit
+        self._gesture: object = None
+        self.field = Field(spec.title)
+        self.field.committed.connect(self._on_typed)
+        self.field.nudged.connect(self._on_nudged)
+        self.slider = _Slider(Qt.Orientation.Horizontal, self)
+        self.slider.setAccessibleName(spec.title)
+        self.slider.setVisible(spec.style.slider)
+        self.slider.sliderPressed.connect(self._on_pressed)
+        self.slider.valueChanged.connect(self._on_slid)
+        self.row.addWidget(self.slider, 1)
+        self.row.addWidget(self.field)
+        if spec.style.slider:
+            self.field.setFixedWidth(54)
+
+    def display(self, value: Any, automatic: Any, highest: int | None) -> None:
+        shown = automatic if value is None else value
+        self.field.display(
+            ""
+            if shown is None
+            else f"{shown:.8g}"
+            if value is not None
+            else f"{shown:.4g}"
+            if not self._is_whole
+            else str(shown),
+            value is None,
+        )
+        if self.spec.style.slider and not self.slider.isSliderDown():
+            low, high = self.spec.low or 0, self.spec.high if highest is None else highest
+            with QSignalBlocker(self.slider):
+                inset = int(self.spec.is_open_range)
+                self.slider.setRange(round(low * self._notches) + inset, round((high or low) * self._notches) - inset)
+                self.slider.setValue(min(round((shown or 0) * self._notches), self.slider.maximum()))
+            self.slider.setEnabled(self.slider.maximum() > self.slider.minimum())
+
+    def _on_pressed(self) -> None:
+        self._gesture = object()
+
+    def _on_slid(self, notch: int) -> None:
+        self.edited.emit(
+            notch if self._is_whole else notch / self._notches, self._gesture if self.slider.isSliderDown() else None
+        )
+
+    def _on_typed(self) -> None:
+        if not self.field.text().strip():
+            self.edited.emit(self.spec.default, None)
+        elif (value := self.field.number()) is not None:
+            self.edited.emit(int(value) if self._is_whole and value.is_integer() else value, None)
+
+    def _on_nudged(self, direction: int) -> None:
+        if self.spec.style.slider:
+            self.slider.setValue(self.slider.value() + direction)
+        elif (value := self.field.number()) is not None:
+            self.edited.emit(int(value) + direction if self._is_whole else _nudge(value, direction), None)
+
+
+class VectorControl(Control):
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self._value = (0.0, 0.0, 0.0)
+        self.fields = [Field(f"{spec.title} {axis}") for axis in "xyz"]
+        for field in self.fields:
+            field.committed.connect(self._on_changed)
+            field.nudged.connect(self._on_changed)
+            self.row.addWidget(field)
+
+    def display(self, value: Any, automatic: Any, highest: int | None) -> None:
+        self._value = value or automatic or self._value
+        for field, part in zip(self.fields, self._value, strict=True):
+            field.display(f"{part + 0.0:.4g}" if abs(part) < 1000 else f"{part:.2f}", value is None)
+
+    def _on_changed(self, direction: int = 0) -> None:
+        """The other two parts keep the digits that their fields do not show."""
+        axis = next(axis for axis, field in enumerate(self.fields) if field is self.sender())
+        if (part := self.fields[axis].number()) is not None:
+            part = _nudge(part, direction) if direction else part
+            self.edited.emit((*self._value[:axis], part, *self._value[axis + 1 :]), None)
+
+
+class ChoiceControl(Control):
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self._names: dict[Any, str] = (
+            {True: "yes", False: "no"} if spec.kind == "flag" else {c: c for c in spec.choices}
+        )
+        self._values = ([None] if spec.default is None else []) + list(self._names)
+        self.combo = _Combo()
+        self.combo.setAccessibleName(spec.title)
+        self.combo.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.combo.addItems([self._names.get(value, "automatic") for value in self._values])
+        self.combo.currentIndexChanged.connect(self._on_chosen)
+        self.row.addWidget(self.combo)
+
+    def display(self, value: Any, automatic: Any, highest: int | None) -> None:
+        with QSignalBlocker(self.combo):
+            if self.spec.default is None and value is None:
+                self.combo.setItemText(
+                    0, "automatic" + (f": {self._names[automatic]}" if automatic is not None else "")
+                )
+            self.combo.setCurrentIndex(self._values.index(value))
+
+    def _on_chosen(self, index: int) -> None:
+        self.edited.emit(self._values[index], None)
+
+
+class LineControl(Control):
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self.field = Field(spec.title)
+        self.field.committed.connect(self._on_typed)
+        self.row.addWidget(self.field)
+
+    def display(self, value: Any, automatic: Any, highest: int | None) -> None:
+        self.field.display(value or automatic or "", value is None)
+
+    def _on_typed(self) -> None:
+        self.edited.emit(self.field.text().strip() or self.spec.default, None)
+
+
+class TextControl(Control):
+    """Several lines, sent after a pause in the typing."""
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self._text = ""
+        self.editor = QPlainTextEdit()
+        self.editor.setAccessibleName(spec.title)
+        self.editor.setTabChangesFocus(True)
+        self.editor.setFixedHeight(76)
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self._on_paused)
+        self.editor.textChanged.connect(self._pause.start)
+        self.row.addWidget(self.editor)
+
+    def display(self, value: Any, automatic: Any, highest: int | None) -> None:
+        if (value or "") != self._text:
+            self._text = value or ""
+            self._pause.stop()
+            with QSignalBlocker(self.editor):
+                self.editor.setPlainText(self._text)
+
+    def _on_paused(self) -> None:
+        # toPlainText() would turn no-break spaces into plain ones, which are other tokens.
+        self._text = self.editor.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+        self.edited.emit(self._text or (None if self.spec.default is None else ""), None)
+
+
+def control_for(spec: Spec) -> Control:
+    if spec.kind == "text":
+        return TextControl(spec) if spec.style.long_text else LineControl(spec)
+    if spec.kind == "vector":
+        return VectorControl(spec)
+    return ChoiceControl(spec) if spec.kind in ("flag", "choice") else NumberControl(spec)
+
+
+def icon_button(name: str, tip: str) -> QToolButton:
+    button = QToolButton()
+    button.setObjectName("small")
+    button.setIcon(theme.icon(name))
+    button.setIconSize(QSize(13, 13))
+    button.setToolTip(tip)
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return button

@@ -1,0 +1,120 @@
+"""Dockable panels in their default arrangement."""
+
+from itertools import pairwise
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QTabWidget, QVBoxLayout
+
+from .controls import icon_button
+from .lab_view import Panel, Part, Split, panels_of
+from .text import ElidedLabel
+
+
+class Dock(QDockWidget):
+    def __init__(self, panel: Panel) -> None:
+        super().__init__(panel.title)
+        self.setObjectName(panel.name)
+        body = QFrame()
+        body.setObjectName("panel")
+        layout = QVBoxLayout(body)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(panel.widget)
+        self.setWidget(body)
+
+        bar = QFrame()
+        bar.setObjectName("panelTitle")
+        row = QHBoxLayout(bar)
+        row.setContentsMargins(10, 4, 4, 2)
+        row.setSpacing(0)
+        row.addWidget(ElidedLabel(panel.title), 1)
+        self.float_button, self.close_button = icon_button("float", "Float or dock"), icon_button("close", "Close")
+        row.addWidget(self.float_button)
+        row.addWidget(self.close_button)
+        self.float_button.clicked.connect(self._toggle_floating)
+        self.close_button.clicked.connect(self.close)
+        self.setTitleBarWidget(bar)
+
+    def _toggle_floating(self) -> None:
+        self.setFloating(not self.isFloating())
+
+
+class DockArea(QMainWindow):
+    def __init__(self, arrangement: Split) -> None:
+        super().__init__()
+        self.setWindowFlags(Qt.WindowType.Widget)
+        self.setDockOptions(self.DockOption.AllowNestedDocks | self.DockOption.AllowTabbedDocks)
+        self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.South)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self._arrangement = arrangement
+        self.docks = {panel.name: Dock(panel) for panel in panels_of(arrangement)}
+        self._withheld: set[str] = set()
+        self._parked: list[Dock] = []
+
+    def arrange(self) -> None:
+        """The default layout, with every panel open and docked."""
+        for dock in self.docks.values():
+            dock.setFloating(False)
+            self.removeDockWidget(dock)
+        self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self._lead(self._arrangement))
+        self._lead(self._arrangement).show()
+        self._split(self._arrangement)
+        self._size(self._arrangement, self.width(), self.height())
+        for name in self._withheld:
+            self.docks[name].hide()
+
+    def offer(self, name: str, is_offered: bool) -> None:
+        """Take away a panel that has nothing to show, or bring it back."""
+        if is_offered == (name in self._withheld):
+            self._withheld ^= {name}
+            self.docks[name].setVisible(is_offered)
+            self.docks[name].toggleViewAction().setEnabled(is_offered)
+
+    def park(self) -> None:
+        """Floating panels are windows of their own, so they must be put away with their lab."""
+        self._parked += [dock for dock in self.docks.values() if dock.isFloating() and not dock.isHidden()]
+        for dock in self._parked:
+            dock.hide()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        while self._parked:
+            self._parked.pop().show()
+
+    def layout_state(self) -> bytes:
+        """The layout as the user left it, whatever is put away for now."""
+        away = [*self._parked, *(self.docks[name] for name in self._withheld)]
+        for dock in away:
+            dock.show()
+        state = bytes(self.saveState().data())
+        for dock in away:
+            dock.hide()
+        return state
+
+    def _lead(self, part: Part) -> Dock:
+        return self.docks[panels_of(part)[0].name]
+
+    def _split(self, part: Part) -> None:
+        if isinstance(part, Split):
+            leads = [self._lead(inner) for inner, _ in part.parts]
+            for before, after in pairwise(leads):
+                self.splitDockWidget(before, after, part.orientation)
+                after.show()
+            for inner, _ in part.parts:
+                self._split(inner)
+        elif isinstance(part, list):
+            for panel in part[1:]:
+                self.tabifyDockWidget(self._lead(part), self.docks[panel.name])
+                self.docks[panel.name].show()
+            self._lead(part).raise_()
+
+    def _size(self, part: Part, width: float, height: float) -> None:
+        if not isinstance(part, Split):
+            self.resizeDocks([self._lead(part)], [round(width)], Qt.Orientation.Horizontal)
+            self.resizeDocks([self._lead(part)], [round(height)], Qt.Orientation.Vertical)
+            return
+        total = sum(share for _, share in part.parts)
+        for inner, share in part.parts:
+            if part.orientation == Qt.Orientation.Horizontal:
+                self._size(inner, width * share / total, height)
+            else:
+                self._size(inner, width, height * share / total)

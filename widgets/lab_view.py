@@ -1,0 +1,74 @@
+"""What a lab's folder of panels gives the shell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from eigenscope.engine.explanation import Selection
+
+from .jobs import Jobs
+
+
+@dataclass(frozen=True)
+class Panel:
+    name: str  # saved layouts refer to it
+    title: str
+    widget: QWidget
+
+
+@dataclass(frozen=True)
+class Split:
+    """Parts side by side or stacked, each with its share of the room. A list of panels is a set of tabs."""
+
+    orientation: Qt.Orientation
+    parts: Sequence[tuple["Part", float]]
+
+
+Part = Panel | list[Panel] | Split
+
+
+def beside(*parts: tuple[Part, float]) -> Split:
+    return Split(Qt.Orientation.Horizontal, parts)
+
+
+def stacked(*parts: tuple[Part, float]) -> Split:
+    return Split(Qt.Orientation.Vertical, parts)
+
+
+def panels_of(part: Part) -> list[Panel]:
+    if isinstance(part, Split):
+        return [panel for inner, _ in part.parts for panel in panels_of(inner)]
+    return part if isinstance(part, list) else [part]
+
+
+@dataclass(frozen=True)
+class Edit:
+    changes: dict[str, Any]
+    gesture: object = None  # edits that share a gesture are one undo step
+
+
+class LabView(QObject):
+    """Panels draw results and emit selections and edits; they do no maths."""
+
+    edited = Signal(Edit)
+    selected = Signal(object)  # a Selection, or None
+    checked = Signal(object, object)  # a result, and a Check that only drawing it could make
+    offered = Signal(str, bool)  # a panel's name, and whether this result has anything for it
+
+    arrangement: Split  # its first panel is the main view
+    settings_share = 0.4  # of the side column; the Inspector has the rest
+    figure_size = (1000, 900)  # of the main view in --figure
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self.jobs = jobs
+
+    def display(self, result: Any, selection: Selection | None) -> None:
+        """Called for a new result and for a new selection."""
+        raise NotImplementedError
+
+    def display_state(self, state: Any) -> None:
+        """Draw the newest snapshot of the result's run."""

@@ -1,0 +1,88 @@
+"""A small matrix as numbers in brackets. Entries that have just changed light up."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from . import theme
+from .text import short
+
+_TITLE = 20
+
+
+def fixed(value: float, decimals: int = 3) -> str:
+    if value == round(value) and abs(value) < 1e5:
+        return short(value, 5)
+    return (
+        f"{value:z.{decimals}f}".replace("-", "−")
+        if 0.01 <= abs(value) < 10
+        else short(value, 4 if 10 <= abs(value) < 1e4 else 2)
+    )
+
+
+class MatrixGrid(QWidget):
+    picked = Signal(int, int)
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._title = title
+        self.values: NDArray[Any] = np.empty((0, 0))
+        self._changed: NDArray[Any] = np.empty((0, 0), bool)
+        self._chosen: tuple[int, int] | None = None
+        self.setMinimumSize(170, 92)
+        self.setAccessibleName(title)
+
+    def set_values(self, values: NDArray[Any]) -> None:
+        is_comparable = values.shape == self.values.shape
+        self._changed = ~np.isclose(values, self.values, 1e-9, 1e-12) if is_comparable else np.zeros(values.shape, bool)
+        self.values = values
+        self.update()
+
+    def choose(self, cell: tuple[int, int] | None) -> None:
+        self._chosen = cell
+        self.update()
+
+    def box(self, row: int, column: int) -> QRectF:
+        rows, columns = self.values.shape
+        width, height = (min(70.0, (self.width() - 22) / columns), min(26.0, (self.height() - _TITLE - 6) / rows))
+        left = (self.width() - width * columns) / 2
+        return QRectF(left + column * width, _TITLE + row * height, width, height)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for row, column in np.ndindex(self.values.shape):
+            if self.box(row, column).contains(event.position()):
+                self.picked.emit(row, column)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.values.size:
+            return
+        colours, (rows, columns) = theme.current(), self.values.shape
+        whole = self.box(0, 0).united(self.box(rows - 1, columns - 1)).adjusted(-3, 0, 3, 0)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QColor(colours.text))
+            painter.drawText(QRectF(0, 0, self.width(), _TITLE - 3), Qt.AlignmentFlag.AlignCenter, self._title)
+            painter.setPen(QPen(QColor(colours.muted), 1.2))
+            for x, inward in ((whole.left(), 4), (whole.right(), -4)):
+                corners = (
+                    (x + inward, whole.top()),
+                    (x, whole.top()),
+                    (x, whole.bottom()),
+                    (x + inward, whole.bottom()),
+                )
+                painter.drawPolyline([QPointF(*corner) for corner in corners])
+            for row, column in np.ndindex(rows, columns):
+                box, value = self.box(row, column), float(self.values[row, column])
+                is_zero = abs(value) < 1e-14 * np.abs(self.values[row]).max() or value == 0
+                if self._changed[row, column]:
+                    painter.fillRect(box.adjusted(1, 1, -1, -1), QColor(colours.accent_soft))
+                if self._chosen == (row, column):
+                    painter.setPen(QPen(QColor(colours.contrast), 2))
+                    painter.drawRoundedRect(box.adjusted(1, 1, -1, -1), 3, 3)
+                painter.setPen(QColor(colours.muted if is_zero else colours.text))
+                text = "0" if is_zero else fixed(value, 3 if box.width() > 48 else 2)
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

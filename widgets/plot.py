@@ -1,0 +1,66 @@
+"""A themed line plot with one marked point."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import NDArray
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from . import theme
+
+
+class Plot(QWidget):
+    picked = Signal(float)  # the x that was clicked
+
+    def __init__(self, x_title: str, y_title: str, log_x: bool = False, log_y: bool = False) -> None:
+        super().__init__()
+        self._titles = {"bottom": x_title, "left": y_title}
+        self._log_x = log_x
+        self.chart = pg.PlotWidget(enableMenu=False)
+        self.chart.setLogMode(log_x, log_y)
+        self.chart.showGrid(x=True, y=True, alpha=0.12)
+        self.chart.getPlotItem().setContentsMargins(2, 4, 12, 2)
+        self.curve = self.chart.plot(antialias=True)
+        self.marker = self.chart.plot(pen=None, symbol="o", symbolSize=10, antialias=True)
+        self.chart.scene().sigMouseClicked.connect(self._on_click)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.chart)
+        self.setMinimumSize(140, 110)
+        theme.themes().changed.connect(self._restyle)
+        self._restyle()
+
+    def set_curve(self, x: NDArray[Any], y: NDArray[Any]) -> None:
+        old_x, old_y = self.curve.getOriginalDataset()
+        if not (np.array_equal(x, old_x) and np.array_equal(y, old_y)):
+            self.curve.setData(x, y, antialias=len(x) < 1000)  # Qt smooths long wide lines very slowly
+            self.chart.enableAutoRange()
+
+    def set_marker(self, x: float | None, y: float = 0) -> None:
+        self.marker.setData(*(([], []) if x is None else ([x], [y])))
+
+    def _on_click(self, event: Any) -> None:
+        if event.double():
+            self.chart.enableAutoRange()
+        elif event.button() == Qt.MouseButton.LeftButton:
+            x = self.chart.getViewBox().mapSceneToView(event.scenePos()).x()
+            self.picked.emit(10**x if self._log_x else x)
+
+    def _restyle(self) -> None:
+        colours = theme.current()
+        self.chart.setBackground(colours.panel)
+        self.curve.setPen(colours.accent, width=2)
+        self.marker.setSymbolBrush(colours.contrast)
+        self.marker.setSymbolPen(colours.panel)
+        font = QFont()
+        font.setPixelSize(11)
+        for side, title in self._titles.items():
+            axis = self.chart.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setPen(colours.muted)
+            axis.setTextPen(colours.muted)
+            axis.setStyle(tickFont=font, maxTickLevel=1, maxTextLevel=0 if axis.logMode else 1)
+            axis.setLabel(title, **{"color": colours.muted, "font-size": "11px"})

@@ -1,0 +1,99 @@
+"""A read-only table that asks for rows as they scroll into view."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from .text import short
+
+Row = Sequence[str | int | float]
+_Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_ROW_HEIGHT = 20
+# Looking up a Qt enum is slow, and data() runs for every role of every cell.
+_DISPLAY, _ALIGNMENT = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.TextAlignmentRole)
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class _Rows(QAbstractTableModel):
+    headers: Sequence[str] = ()
+    count = 0
+    digits = 4
+    fetch: Callable[[int], Row]
+
+    def rowCount(self, parent: _Index = _ROOT) -> int:
+        return self.count
+
+    def columnCount(self, parent: _Index = _ROOT) -> int:
+        return len(self.headers)
+
+    def data(self, index: _Index, role: int = _DISPLAY) -> Any:
+        if role not in (_DISPLAY, _ALIGNMENT):
+            return None
+        value = self.fetch(index.row())[index.column()]
+        if role == _ALIGNMENT:
+            return _LEFT if isinstance(value, str) else _RIGHT
+        if not isinstance(value, float):
+            return str(value)
+        return short(value, self.digits, smallest=0.01)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        if role not in (_DISPLAY, _ALIGNMENT) or orientation == Qt.Orientation.Vertical:
+            return None
+        if role == _DISPLAY:
+            return self.headers[section]
+        return _LEFT if self.count and isinstance(self.fetch(0)[section], str) else _RIGHT
+
+
+class Table(QTableView):
+    picked = Signal(int)
+
+    def __init__(self, digits: int = 4) -> None:
+        super().__init__()
+        self._rows = _Rows(self)
+        self._rows.digits = digits
+        self._is_following = False
+        self.setModel(self._rows)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setMinimumSectionSize(_ROW_HEIGHT)
+        self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setHighlightSections(False)
+        self.selectionModel().selectionChanged.connect(self._on_selection)
+
+    def set_rows(self, headers: Sequence[str], count: int, fetch: Callable[[int], Row]) -> None:
+        rows = self._rows
+        if (headers, count) == (rows.headers, rows.count):  # keeps the scroll position
+            rows.fetch = lru_cache(256)(fetch)
+            self.viewport().update()
+            return
+        rows.beginResetModel()
+        rows.headers, rows.count, rows.fetch = headers, count, lru_cache(256)(fetch)
+        rows.endResetModel()
+
+    def follow(self, row: int | None) -> None:
+        """Show a selection that was made elsewhere."""
+        self._is_following = True
+        if row is None:
+            self.clearSelection()
+        else:
+            self.selectRow(row)
+        self._is_following = False
+
+    def fitting_height(self, most_rows: int) -> int:
+        return self.horizontalHeader().sizeHint().height() + _ROW_HEIGHT * min(self._rows.count, most_rows) + 2
+
+    def _on_selection(self) -> None:
+        if not self._is_following and (ranges := self.selectionModel().selection()).count():
+            self.picked.emit(ranges.at(0).top())
