@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt
+from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 from vispy import app, gloo
 
@@ -13,6 +13,7 @@ from eigenscope import shaders
 
 from . import theme
 
+_WINDOW_ABOUT_TO_CHANGE = QEvent.Type.WindowAboutToChangeInternal
 _CLICK_SLOP = 3  # pixels that a click may wander
 
 
@@ -101,6 +102,16 @@ class Canvas(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.gl.native.setGeometry(self.rect())
         self.overlay.setGeometry(self.rect())
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        # A dock hides before it floats or docks, and Qt does not tell the canvas inside that its window changes.
+        # The canvas would keep a texture of the old window's, and come back black.
+        if not event.spontaneous():
+            QCoreApplication.sendEvent(self.gl.native, QEvent(_WINDOW_ABOUT_TO_CHANGE))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous() and self.frames:  # only a resize makes Qt build that texture again
+            QCoreApplication.sendEvent(self.gl.native, QResizeEvent(self.size(), self.size()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed_at = self._dragged_to = event.position()

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QTabWidget, QVBoxLayout
 
@@ -15,6 +15,7 @@ class Dock(QDockWidget):
     def __init__(self, panel: Panel) -> None:
         super().__init__(panel.title)
         self.setObjectName(panel.name)
+        self._sizes: dict[Dock, QSize] = {}
         body = QFrame()
         body.setObjectName("panel")
         layout = QVBoxLayout(body)
@@ -36,7 +37,16 @@ class Dock(QDockWidget):
         self.setTitleBarWidget(bar)
 
     def _toggle_floating(self) -> None:
+        """Docking again gives every panel the size it had."""
+        area = self.parentWidget()
+        assert isinstance(area, QMainWindow)
+        if not self.isFloating():
+            self._sizes = {dock: dock.size() for dock in area.findChildren(Dock) if not dock.isFloating()}
         self.setFloating(not self.isFloating())
+        if not self.isFloating():
+            sizes = {dock: size for dock, size in self._sizes.items() if dock.isVisible() and not dock.isFloating()}
+            area.resizeDocks(list(sizes), [size.width() for size in sizes.values()], Qt.Orientation.Horizontal)
+            area.resizeDocks(list(sizes), [size.height() for size in sizes.values()], Qt.Orientation.Vertical)
 
 
 class DockArea(QMainWindow):

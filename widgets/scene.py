@@ -74,7 +74,8 @@ class Scene(Canvas):
             seconds = time.perf_counter() - started
             is_worth_timing_again = self.detail.record(self.level, seconds) and seconds < _RETIMING_SECONDS
             if is_moving:
-                self._rest.start()  # a slow frame must not count as a pause
+                if not self._is_drawn:
+                    self._rest.start()  # a slow frame must not count as a pause
             elif is_worth_timing_again or self._wanted_level(False) < self.level or self._can_smooth(width, height):
                 self._refine.start()
         self._is_drawn = True

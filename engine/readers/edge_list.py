@@ -72,11 +72,9 @@ def read_edge_list(path: Path, layout: Layout) -> EdgeList:
             raise InputError("this is a Matrix Market file, not an edge list")
         ends = _end_columns(table, layout)
         for column in ends:
-            if (row := pc.index(table.columns[column], "").as_py()) >= 0:
+            for row in table.blanks(column)[:1]:
                 raise InputError(f"line {table.line_of(row)} has no node in column {table.titles[column]}")
-        coded = pa.chunked_array([table.columns[column] for column in ends]).dictionary_encode()
-        names = Names(coded.chunk(1).dictionary)
-        sources, targets = (np.array(chunk.indices) for chunk in coded.chunks)
+        names, sources, targets = _number_nodes(*(table.columns[column] for column in ends))
 
         weight_column = _weight_column(table, layout, ends)
         weights = None if weight_column is None else _weights(table, weight_column, layout)
@@ -88,8 +86,22 @@ def read_edge_list(path: Path, layout: Layout) -> EdgeList:
         return EdgeList(names, sources, targets, weights, directed, doubt, understood, notes)
 
 
+def _number_nodes(sources: Any, targets: Any) -> tuple[Names, Array, Array]:
+    """The distinct ids, and each end of each edge as an index into them."""
+    if pa.types.is_integer(sources.type):
+        ends = sources.to_numpy(), targets.to_numpy()
+        if (highest := max(end.max() for end in ends)) < 8 * len(sources):  # a look-up table beats hashing
+            is_used = np.zeros(highest + 1, bool)
+            is_used[ends[0]] = is_used[ends[1]] = True
+            index = is_used.cumsum(dtype=np.int32) - 1
+            return Names(pa.array(np.flatnonzero(is_used)).cast(pa.string())), index[ends[0]], index[ends[1]]
+    coded = pa.chunked_array([sources, targets]).dictionary_encode()
+    names = Names(coded.chunk(1).dictionary.cast(pa.large_string()))
+    return names, np.array(coded.chunk(0).indices), np.array(coded.chunk(1).indices)
+
+
 def _end_columns(table: Table, layout: Layout) -> tuple[int, int]:
-    filled = [index for index, column in enumerate(table.columns) if pc.any(pc.not_equal(column, "")).as_py()]
+    filled = [index for index in range(len(table.columns)) if len(table.blanks(index)) < len(table)]
     if len(filled) < 2:
         raise InputError("an edge list needs two columns, and only one is filled")
     ends: list[int] = []
@@ -111,7 +123,9 @@ def _weight_column(table: Table, layout: Layout, ends: tuple[int, int]) -> int |
         return None
     if layout.weight_column:
         return table.column_called(layout.weight_column)
-    others = [index for index, column in enumerate(table.columns) if index not in ends and column[0].as_py()]
+    others = [
+        index for index in range(len(table.columns)) if index not in ends and len(table.blanks(index)) < len(table)
+    ]
     if table.names:
         column = table.find(_WEIGHTS)
     else:
@@ -152,7 +166,7 @@ def _says(table: Table, pattern: str) -> bool:
 
 def _direction(table: Table, names: Names, sources: Array, targets: Array) -> tuple[bool, str]:
     if (column := table.find({"type"})) is not None:
-        kinds = set(pc.unique(pc.utf8_lower(table.columns[column])).to_pylist())
+        kinds = set(pc.unique(pc.utf8_lower(table.columns[column].cast(pa.large_string()))).to_pylist())
         if kinds >= {"directed", "undirected"}:
             return True, "its Type column has both kinds of edge"
         if kinds & {"directed", "undirected"}:
@@ -172,4 +186,4 @@ def _is_ascending(names: Names, sources: Array, targets: Array) -> bool:
         numbers = pc.cast(names.array, pa.int64()).to_numpy()
     except pa.ArrowInvalid:
         return False
-    return bool((numbers[sources] <= numbers[targets]).all())
+    return all((numbers[sources[part]] <= numbers[targets[part]]).all() for part in (slice(1000), slice(None)))

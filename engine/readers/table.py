@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -20,16 +21,17 @@ from .text import read_text
 from .words import Array, to_numbers
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # on a tie the earlier wins: "a;b;0,5" has a decimal comma
-_SAMPLE_CHARACTERS = 1 << 16
+_SAMPLE_CHARACTERS = 1 << 15
 _MOST_TITLE_LINES = 10
 # A marker must stand apart, because names such as #python and %C3%81land are data.
 _COMMENT = re.compile(r"[#%]+(?:[ \t]|$)|sep=.$")
+_THOUSANDS_GAP = "(\\d)[ \u00a0\u202f'’](\\d{3})"
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True)
 class Table:
-    columns: list[Any]  # Arrow arrays of text
+    columns: list[Any]  # Arrow arrays of text, or of integers where that loses nothing
     names: list[str] | None  # from the header
     preamble: list[str]  # comments and titles above the data
     separator: str
@@ -42,6 +44,15 @@ class Table:
     def line_of(self, row: int) -> int:
         rows = _records(self.text, self.separator, self.first_line)
         return next(islice((line for line, cells in rows if len(cells) == len(self.columns)), row, None))
+
+    def blanks(self, index: int) -> Array:
+        """The rows in which a column is empty."""
+        column = self.columns[index]
+        return (
+            np.empty(0, int)
+            if pa.types.is_integer(column.type)
+            else np.flatnonzero(pc.binary_length(column).to_numpy() == 0)
+        )
 
     def find(self, names: Collection[str]) -> int | None:
         """The first column with one of these names, ignoring case, spaces and punctuation."""
@@ -63,6 +74,11 @@ class Table:
     def numbers(self, index: int, decimal: str | None = None) -> Array:
         """A column as float64, whichever of 1,234.5 and 1.234,5 it is written in."""
         column = self.columns[index]
+        if pa.types.is_integer(column.type):
+            return np.array(column, np.float64)
+        if pc.any(pc.match_substring_regex(column, _THOUSANDS_GAP)).as_py():
+            for _ in range(2):  # neighbouring gaps share digits, so one pass takes every other
+                column = pc.replace_substring_regex(column, _THOUSANDS_GAP, r"\1\2")
         if pc.any(pc.match_substring(column, ",")).as_py() or decimal == "comma":
             comma = (decimal or self._decimal_mark(column)) == "comma"
             column = pc.replace_substring(column, "." if comma else ",", "")
@@ -87,18 +103,21 @@ class Table:
 
 def read_table(path: Path, header: bool | None, known_names: Collection[str]) -> Table:
     """Read a table of two or more columns. A first row with one of `known_names` is a header."""
-    text = read_text(path)
+    text = unicodedata.normalize("NFC", read_text(path))  # é is one name, however it was composed
     sample = text if len(text) < _SAMPLE_CHARACTERS else text[:_SAMPLE_CHARACTERS].rpartition("\n")[0]
     separator, width = _dialect(sample)
     first_line, first_row = _first_row(sample, separator, width)
     *preamble, body = text.split("\n", first_line - 1)
+    is_named = not any(_NUMBER.fullmatch(cell) for cell in first_row)
+    if header in (None, is_named) and (columns := _parse_whole_numbers(body, separator, width, is_named)):
+        return Table(columns, first_row if is_named else None, preamble, separator, text, first_line + is_named)
     columns = _parse(body, separator, width)
     if columns is None:
         line, cells = next(
             (record for record in _records(text, separator, first_line) if _is_ragged(record[1], width)),
             (first_line, []),
         )
-        raise InputError(f"line {line} has {len(cells)} values where the others have {width}: is it cut short?")
+        raise InputError(f"line {line} has {_values(cells)} where the others have {width}: is it cut short?")
     if header is None:
         header = _has_header(first_row, columns, known_names, first_line)
     if not header:
@@ -129,10 +148,10 @@ def _records(text: str, separator: str, first_line: int = 1) -> Iterator[tuple[i
 def _dialect(sample: str) -> tuple[str, int]:
     """The separator that cuts the most rows into the same number of cells, and that number."""
     best = (0, "", 0)
-    for separator in _SEPARATORS:
+    for separator in (mark for mark in _SEPARATORS if mark in sample):
         widths = Counter(len(cells) for _, cells in _records(sample, separator) if len(cells) > 1)
         for width, rows in widths.most_common(1):
-            if rows > best[0] + (_MOST_TITLE_LINES if best[0] > 2 * _MOST_TITLE_LINES else best[0] // 2):
+            if rows > best[0] + min(best[0] // 2, _MOST_TITLE_LINES):  # a title's spaces must not win
                 best = (rows, separator, width)
     if not best[0]:
         raise InputError("no line has two or more columns")
@@ -149,12 +168,36 @@ def _first_row(sample: str, separator: str, width: int) -> tuple[int, list[str]]
     for line, cells in records[:start]:
         is_data = sum(map(bool, cells)) > 1 and separator != " " and not cells[0].startswith(("#", "%"))
         if is_data or all(_NUMBER.fullmatch(cell) for cell in cells):
-            raise InputError(f"line {line} has {len(cells)} values where the others have {width}")
+            raise InputError(f"line {line} has {_values(cells)} where the others have {width}")
     return records[start]
 
 
 def _is_ragged(cells: list[str], width: int) -> bool:
     return len(cells) != width and not cells[0].startswith("#")
+
+
+def _parse_whole_numbers(body: str, separator: str, width: int, has_header: bool) -> list[Any] | None:
+    """The fast way for large files. None unless every cell is a whole number written the one plain way."""
+    data = memoryview(body.encode())[len(body[: body.find("\n") + 1].encode()) if has_header else 0 :]
+    names = [str(index) for index in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.int64()), null_values=[]),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = [column.combine_chunks() for column in table.columns]
+    # An id such as 007 must stay 007, and it shows as a text that is longer than its numbers need.
+    needed = 2 * width * len(table) - (not body.endswith("\n"))
+    for values in (column.to_numpy() for column in columns):
+        if not len(values) or values.min() < 0:
+            return None
+        needed += sum(int(np.count_nonzero(values >= 10**place)) for place in range(1, len(str(values.max()))))
+    is_hexadecimal = any(body.find(mark, body.find("\n") if has_header else 0) >= 0 for mark in "xX")
+    return columns if needed == len(data) and not is_hexadecimal else None
 
 
 def _parse(body: str, separator: str, width: int) -> list[Any] | None:
@@ -203,3 +246,7 @@ def _has_header(first_row: list[str], columns: list[Any], known_names: Collectio
     raise AmbiguousInputError(
         f"is line {line} ({', '.join(first_row)[:80]}) a header or data?", "header", {"Header": True, "Data": False}
     )
+
+
+def _values(cells: list[str]) -> str:
+    return "1 value" if len(cells) == 1 else f"{len(cells)} values"

@@ -17,7 +17,7 @@ def read_bytes(path: Path) -> bytes:
     chunks: list[bytes] = []
     size = path.stat().st_size
     with pa.input_stream(str(path)) as stream:
-        while size <= MAX_FILE_BYTES and (chunk := stream.read(1 << 27)):
+        while size <= MAX_FILE_BYTES and (chunk := stream.read(max(size, 1 << 20) if not chunks else 1 << 24)):
             chunks.append(chunk)
             size = max(size, sum(map(len, chunks)))
     if size > MAX_FILE_BYTES:
@@ -28,10 +28,11 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    text = charset_normalizer.from_bytes(data).best()
-    if text is None:
+    match = charset_normalizer.from_bytes(data).best()
+    if match is None:
         raise InputError("this is not a text file")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    text = str(match)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_text(path: Path) -> str:

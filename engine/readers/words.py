@@ -18,7 +18,7 @@ def to_numbers(words: Any, dtype: type[np.generic], line_of: Callable[[int], int
     """Convert an Arrow array of text, or name the first word that is not a finite number."""
     target = pa.from_numpy_dtype(dtype)
     try:
-        values: Array = pc.cast(words, target).to_numpy()
+        values: Array = pc.cast(words, target).to_numpy(zero_copy_only=False, writable=True)
         if np.isfinite(values).all():
             return values
         bad = int(np.isfinite(values).argmin())

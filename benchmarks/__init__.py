@@ -1,0 +1,1 @@
+"""Eigenscope against its peers, in one run: `scripts/benchmark`."""

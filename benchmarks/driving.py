@@ -1,0 +1,73 @@
+"""The real window, driven for timing."""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
+
+from eigenscope.display import application
+from eigenscope.labs import LABS
+from eigenscope.preferences import Preferences
+from eigenscope.window import Window
+
+
+@contextmanager
+def opened_window(device: str) -> Iterator[Window]:
+    app = application()
+    with tempfile.TemporaryDirectory() as folder:
+        window = Window(Preferences(Path(folder, "preferences.ini")), device)
+        window.show_lab(LABS["mvp"])
+        window.show()
+        settle(window)
+        yield window
+        window.close()
+        window.deleteLater()
+        app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    loop, poll = QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    poll.timeout.connect(lambda: condition() and loop.quit())
+    poll.start()
+    loop.exec()
+    poll.stop()
+
+
+def settle(window: Window) -> None:
+    wait_until(lambda: window.page.is_idle)
+    assert not window.session.failure, window.session.failure
+
+
+def open_in(window: Window, name: str, location: object = None, **settings: object) -> float:
+    """Seconds from asking to the first picture of the result."""
+    lab, start = LABS[name], time.perf_counter()
+    source = lab.source(str(location)) if location else None
+    window.show_lab(lab, source, lab.settings.of(**settings))
+    session = window.session
+    wait_until(lambda: session.failure or (session.shown and session.shown.document == session.document))
+    frames = window.page.main_panel.frames
+    wait_until(lambda: session.failure or window.page.main_panel.frames > frames or window.page.is_idle)
+    return time.perf_counter() - start
+
+
+def frame_time(act: Callable[[int], object], is_drawn: Callable[[], Callable[[], bool]], steps: int = 40) -> float:
+    """The median time from an action to the frame that shows it, Qt's compositing included."""
+    seconds = []
+    for step in range(steps):
+        start, shown = time.perf_counter(), is_drawn()
+        act(step)
+        wait_until(shown)
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds[steps // 4 :])
+
+
+def next_frame(canvas) -> Callable[[], Callable[[], bool]]:
+    def watch() -> Callable[[], bool]:
+        frames = canvas.frames
+        return lambda: canvas.frames > frames
+
+    return watch
