@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count, pairwise
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
@@ -54,20 +55,21 @@ def open_in(window: Window, name: str, location: object = None, **settings: obje
     return time.perf_counter() - start
 
 
-def frame_time(act: Callable[[int], object], is_drawn: Callable[[], Callable[[], bool]], steps: int = 40) -> float:
-    """The median time from an action to the frame that shows it, Qt's compositing included."""
-    seconds = []
-    for step in range(steps):
-        start, shown = time.perf_counter(), is_drawn()
-        act(step)
-        wait_until(shown)
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds[steps // 4 :])
+def frame_time(act: Callable[[int], object], canvas, seconds: float = 2.0) -> float:
+    """The median time between a canvas's frames while a mouse sends an action every 8 ms, compositing included."""
+    steps, frames, times = count(), canvas.frames, []
+    mouse = QTimer(interval=8, timerType=Qt.TimerType.PreciseTimer)
+    mouse.timeout.connect(lambda: act(next(steps)))
+    mouse.start()
+    start = time.perf_counter()
 
+    def watch() -> bool:
+        nonlocal frames
+        if canvas.frames > frames:
+            frames = canvas.frames
+            times.append(time.perf_counter())
+        return time.perf_counter() - start > seconds and len(times) > 8
 
-def next_frame(canvas) -> Callable[[], Callable[[], bool]]:
-    def watch() -> Callable[[], bool]:
-        frames = canvas.frames
-        return lambda: canvas.frames > frames
-
-    return watch
+    wait_until(watch)
+    mouse.stop()
+    return statistics.median(after - before for before, after in pairwise(times[len(times) // 4 :]))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import QPointF
 
-from .driving import frame_time, next_frame, open_in, opened_window, settle
+from .driving import frame_time, open_in, opened_window, settle
 from .timing import DATA, Row
 
 
@@ -16,18 +16,21 @@ def run(device: str) -> Iterator[Row | str]:
 
         def slide(name: str, value, canvas) -> float:
             settle(window)
-            return frame_time(lambda step: window.session.edit({name: value(step)}, window), next_frame(canvas))
+            return frame_time(lambda step: window.session.edit({name: value(step)}, window), canvas)
 
         yield Row("Window: open the Stanford bunny", open_in(window, "mvp", DATA / "meshes/obj/stanford-bunny.obj"))
         yield Row("Window: turn it", slide("rotate", lambda step: (0, 1 + step, 0), window.page.main_panel))
         yield Row("Window: open the AT&T faces", open_in(window, "faces", DATA / "faces/att_faces"))
-        yield Row("Window: slide k", slide("components", lambda step: 1 + 9 * step, window.page.main_panel))
+        yield Row("Window: slide k", slide("components", lambda step: 1 + step % 399, window.page.main_panel))
         yield Row("Window: open wiki-Vote", open_in(window, "graph", DATA / "graphs/snap/wiki-Vote.txt"))
-        yield Row("Window: slide damping", slide("damping", lambda step: 0.5 + step / 100, window.page.main_panel))
+        yield Row("Window: slide damping", slide("damping", lambda step: 0.5 + step % 40 / 100, window.page.main_panel))
         open_in(window, "rope")
         yield Row("Window: change the RoPE base", slide("base", lambda step: 100 + 50 * step, window.page.main_panel))
         open_in(window, "attention", "openai-community/gpt2", text="The quick brown fox jumps. " * 80)
         heatmap = window.page.main_panel
         yield Row("Window: another GPT-2 head, 481 tokens", slide("head", lambda step: (step + 1) % 12, heatmap))
         centre = QPointF(heatmap.rect().center())
-        yield Row("Window: zoom that map", frame_time(lambda step: heatmap.zoom(1.05, centre), next_frame(heatmap)))
+        yield Row(
+            "Window: zoom that map",
+            frame_time(lambda step: heatmap.zoom(1.05 if step % 80 < 40 else 0.95, centre), heatmap),
+        )

@@ -3,10 +3,10 @@
 from PySide6.QtCore import QCoreApplication, QEventLoop, Qt, QThread
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
-from .collector import Collector
 from .engine.progress import Progress
 from .engine.result import Result
 from .engine.runs import finish
+from .interpreter import InterpreterTuning
 from .labs import Lab
 from .widgets import theme
 from .widgets.jobs import Jobs
@@ -17,7 +17,7 @@ from .widgets.picture import is_settled, png_of
 def figure_of(lab: Lab, result: Result, progress: Progress) -> bytes:
     theme.themes().choose("light")
     jobs = Jobs()
-    collector = Collector(jobs)
+    tuning = InterpreterTuning(jobs)
     view: LabView = lab.panels().View(jobs)
     sheet = QFrame()
     sheet.setObjectName("panel")
@@ -38,5 +38,5 @@ def figure_of(lab: Lab, result: Result, progress: Progress) -> bytes:
             QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
     finally:
         jobs.close()
-        collector.stop()
+        tuning.stop()
         sheet.close()

@@ -21,8 +21,8 @@ from .widgets.jobs import Jobs
 if TYPE_CHECKING:
     from .engine.result import Result
 
-_CHECK_AFTER_MS = 150  # of no change, so that checks do not slow a drag
-_EXPLAIN_EVERY_MS = 120
+_PAUSE_MS = 130  # checking and typesetting wait for this long a pause, so that they do not slow a drag
+_EXPLAIN_EVERY_MS = 500  # while something keeps moving
 _log = logging.getLogger(__name__)
 
 
@@ -58,8 +58,9 @@ class Session(QObject):
         self.selection: Selection | None = None
         self.checks: list[Check] | None = None  # None until the engine's own are in
         self._drawn_checks: list[Check] = []
-        self._check_timer = QTimer(self, singleShot=True, interval=_CHECK_AFTER_MS)
-        self._check_timer.timeout.connect(self._check)
+        self._pause_timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause_timer.timeout.connect(self._check)
+        self._pause_timer.timeout.connect(self._explain)
         self._explain_timer = QTimer(self, singleShot=True, interval=_EXPLAIN_EVERY_MS)
         self._explain_timer.timeout.connect(self._explain)
         self.player.advanced.connect(self._on_advanced)
@@ -74,7 +75,7 @@ class Session(QObject):
 
     @property
     def is_idle(self) -> bool:
-        waiting = self._check_timer.isActive() or self._explain_timer.isActive() or self.player.is_playing
+        waiting = self._pause_timer.isActive() or self._explain_timer.isActive() or self.player.is_playing
         return self.jobs.is_idle and not waiting
 
     def open(self, source: Source, settings: Settings | None = None) -> None:
@@ -116,7 +117,7 @@ class Session(QObject):
         self.history.fall_back_to(self.shown.document if self.shown else Document(SAMPLE, self.lab.settings()))
         if self.shown is None:
             self.refresh()
-        self._check_timer.start()
+        self._pause_timer.start()
         self.changed.emit()
 
     def select(self, selection: Selection | None) -> None:
@@ -143,12 +144,13 @@ class Session(QObject):
             result = self.lab.compute(document.source, document.settings, context)
             return Shown(document, result, context.seconds["compute"])
 
+        self._pause_timer.stop()
         self.jobs.cancel("check")
         self.jobs.submit("result", work, self._on_result, lambda error: self._on_failure(error, document))
         self.changed.emit()
 
     def close(self) -> None:
-        self._check_timer.stop()
+        self._pause_timer.stop()
         self._explain_timer.stop()
         self.player.pause()
         self.jobs.close()
@@ -160,8 +162,7 @@ class Session(QObject):
             self.selection = None
         self.redrawn.emit()
         self.player.adopt(shown.result.run())
-        self._check_timer.start()
-        self._explain_soon()
+        self._pause_timer.start()
         self.changed.emit()
         if is_new_source:
             self.opened.emit(shown.document.source)
@@ -188,11 +189,7 @@ class Session(QObject):
         self.jobs.submit("check", shown.result.checks, done)
 
     def _on_advanced(self) -> None:
-        if self.player.run and self.player.run.pace:
-            self._explain_soon()
-
-    def _explain_soon(self) -> None:
-        if not self._explain_timer.isActive():
+        if self.player.run and self.player.run.pace and not self._explain_timer.isActive():
             self._explain_timer.start()
 
     def _explain(self) -> None:

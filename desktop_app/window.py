@@ -10,11 +10,11 @@ from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QGridLayout, QMainWindow, QMenu, QStackedWidget, QWidget
 
 from . import actions, dialogs
-from .collector import Collector
 from .engine.errors import InputError
 from .engine.settings import Settings
 from .engine.sources import SAMPLE, Source
 from .engine.writing import replacing
+from .interpreter import InterpreterTuning
 from .labs import LABS, Lab, labs_for
 from .page import Page
 from .preferences import Preferences
@@ -31,7 +31,7 @@ class Window(QMainWindow):
         super().__init__()
         self.preferences, self._device = preferences, device
         self.pages: dict[str, Page] = {}
-        self._collector = Collector(self)
+        self._tuning = InterpreterTuning(self)
         self.commands, self.menus = actions.install(self, lambda name: getattr(self, name))
         self._add_menus()
         self.rail = Rail(self._lab_actions.actions())
@@ -200,7 +200,7 @@ class Window(QMainWindow):
         self.preferences.flush()
         for page in self.pages.values():
             page.session.close()
-        self._collector.stop()
+        self._tuning.stop()
 
     def _add_menus(self) -> None:
         file, view = self.menus["&File"], self.menus["&View"]

@@ -26,6 +26,7 @@ class Matrix:
     block: Callable[[slice, slice], Tensor]  # NaN marks a cell with no value, such as a masked one
     limits: tuple[float, float]  # of the colour bar; symmetric about zero for signed data
     quantity: str = "value"
+    is_stored: bool = False  # so a block costs no more than a copy
     power: float = 1.0  # the colour bar runs evenly in value ** power
     image_shape: tuple[int, int] | None = None  # set when the cells are the pixels of images side by side
     image_titles: Sequence[str] = ()
@@ -55,7 +56,7 @@ def limits_of(values: Tensor) -> tuple[float, float]:
 
 def dense(name: str, values: Tensor, rows: Axis, columns: Axis, **options: Any) -> Matrix:
     options.setdefault("limits", limits_of(values))
-    return Matrix(name, rows, columns, lambda down, across: values[down, across], **options)
+    return Matrix(name, rows, columns, lambda down, across: values[down, across], is_stored=True, **options)
 
 
 def montage(name: str, images: Tensor, across: int, titles: Sequence[str], **options: Any) -> Matrix:

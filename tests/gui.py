@@ -19,6 +19,7 @@ from eigenscope.widgets.jobs import Jobs
 from eigenscope.window import Window
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
+PATIENCE = float(os.environ.get("EIGENSCOPE_TEST_PATIENCE", "120"))  # seconds
 
 
 @pytest.fixture(scope="session")
@@ -72,7 +73,7 @@ def pause(milliseconds):
     loop.exec()
 
 
-def wait_until(condition, seconds=float(os.environ.get("EIGENSCOPE_TEST_PATIENCE", "120"))):
+def wait_until(condition, seconds=PATIENCE):
     deadline = time.monotonic() + seconds
     pause(20)
     while not condition():

@@ -24,6 +24,7 @@ class Plot(QWidget):
         self.chart.showGrid(x=True, y=True, alpha=0.12)
         self.chart.getPlotItem().setContentsMargins(2, 4, 12, 2)
         self.curve = self.chart.plot(antialias=True)
+        self.curve.curve.setSegmentedLineMode("on")  # Qt strokes a long wide path very slowly
         self.marker = self.chart.plot(pen=None, symbol="o", symbolSize=10, antialias=True)
         self.chart.scene().sigMouseClicked.connect(self._on_click)
         layout = QVBoxLayout(self)
@@ -36,7 +37,7 @@ class Plot(QWidget):
     def set_curve(self, x: NDArray[Any], y: NDArray[Any]) -> None:
         old_x, old_y = self.curve.getOriginalDataset()
         if not (np.array_equal(x, old_x) and np.array_equal(y, old_y)):
-            self.curve.setData(x, y, antialias=len(x) < 1000)  # Qt smooths long wide lines very slowly
+            self.curve.setData(x, y, antialias=len(x) < 1000)
             self.chart.enableAutoRange()
 
     def set_marker(self, x: float | None, y: float = 0) -> None:

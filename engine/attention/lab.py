@@ -55,7 +55,7 @@ class AttentionResult(Result):
         reach = max(float(scores(slice(row, row + 1)).nan_to_num().abs().max()) for row in probes) or 1.0
         power = 1.0 if len(tokens) <= 32 else 0.5 if len(tokens) <= 512 else 1 / 3  # long rows share out thinly
         matrices = {
-            "weights": Matrix("weights", query, key, weights, (0.0, 1.0), "weight", power),
+            "weights": Matrix("weights", query, key, weights, (0.0, 1.0), "weight", power=power),
             "scores": Matrix("scores", query, key, scores, (-reach, reach), "score"),
         }
         for name, values in (

@@ -10,7 +10,7 @@ from vispy import gloo
 
 from eigenscope.engine import tiles
 from eigenscope.engine.matrix import Matrix
-from eigenscope.engine.progress import Progress
+from eigenscope.engine.progress import Progress, silent
 from eigenscope.engine.tiles import Tile
 
 from .. import theme
@@ -22,6 +22,7 @@ from .colours import colours_for, share_of
 from .frame import Frame, kept_inside, zoomed
 from .store import TileStore, cells_of
 
+_IMMEDIATE_CELLS = 1 << 14  # computing this few takes less than the extra frame that a job would cost
 _VALUE_ROOM = (30, 13)  # the smallest cell that has its value written in it
 
 
@@ -153,13 +154,17 @@ class Heatmap(Canvas):
             if self._store and store.matrix.shape == self._store.matrix.shape and (self._next or store is self._store):
                 self._show(store)
 
-        self._jobs.submit(("tiles", id(self)), work, done)
+        if math.prod(store.matrix.shape) <= _IMMEDIATE_CELLS * (16 if store.matrix.is_stored else 1):
+            self._jobs.cancel(("tiles", id(self)))
+            done(work(silent))
+        else:
+            self._jobs.submit(("tiles", id(self)), work, done)
 
     def draw(self, width: int, height: int) -> None:
         self.clear(width, height)
+        self._request()
         if not (self._store and self.frame):
             return
-        self._request()
         matrix, colours, quad = self._store.matrix, theme.current(), self._program
         if self._colours is not (table := colours_for(matrix)):
             self._colours, quad["u_colours"] = table, gloo.Texture2D(table[None], interpolation="linear")

@@ -1,26 +1,33 @@
-"""Keeps garbage collection on the GUI thread; on a worker it can destroy a Qt object and crash."""
+"""Sets Python up for a GUI thread beside workers, and back again."""
 
 import gc
+import sys
 
 from PySide6.QtCore import QObject, QTimer
 
 _INTERVAL_MS = 500
 _TICKS_PER_FULL_COLLECTION = 240
+# Every torch call gives up the interpreter lock. At the default of 5 ms, getting it back costs more than the maths.
+_SWITCH_SECONDS = 0.0002
 
 
-class Collector(QObject):
+class InterpreterTuning(QObject):
+    """Garbage is collected on the GUI thread alone; on a worker that can destroy a Qt object and crash."""
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._was_enabled = gc.isenabled()
+        self._was_collecting, self._switch_seconds = gc.isenabled(), sys.getswitchinterval()
         self._ticks = 0
         gc.disable()
+        sys.setswitchinterval(_SWITCH_SECONDS)
         self._timer = QTimer(self, interval=_INTERVAL_MS)
         self._timer.timeout.connect(self._collect)
         self._timer.start()
 
     def stop(self) -> None:
         self._timer.stop()
-        if self._was_enabled:
+        sys.setswitchinterval(self._switch_seconds)
+        if self._was_collecting:
             gc.enable()
 
     def _collect(self) -> None:
