@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from .engine.progress import Progress
 from .engine.result import Result
-from .engine.runs import finish
+from .engine.runs import Animation, Playhead, finish
 from .interpreter import InterpreterTuning
 from .labs import Lab
 from .widgets import theme
@@ -28,8 +28,9 @@ def figure_of(lab: Lab, result: Result, progress: Progress) -> bytes:
     sheet.show()
     try:
         view.display(result, None)
+        view.display_at_rest(result)
         if run := result.run():
-            view.display_state(run.start() if run.pace else finish(run, progress))
+            view.display_state(Playhead(run.opens_at) if isinstance(run, Animation) else finish(run, progress))
         while True:
             picture = png_of(sheet)  # off screen, only grabbing makes a canvas draw
             if jobs.is_idle and is_settled(sheet):

@@ -58,7 +58,7 @@ def _options(spec: Spec) -> dict[str, Any]:
         "choice": {"choices": spec.choices},
         "integer": {"type": int, "metavar": "N"},
         "number": {"type": float, "metavar": "X"},
-        "vector": {"type": float, "nargs": 3, "metavar": ("X", "Y", "Z")},
+        "vector": {"type": float, "nargs": len(spec.style.parts), "metavar": spec.style.parts},
         "text": {"metavar": "TEXT"},
     }
     default = " ".join(f"{part:g}" for part in spec.default) if isinstance(spec.default, tuple) else spec.default

@@ -66,7 +66,7 @@ LABS = {
             MvpSettings,
             formats.is_mesh,
             "file",
-            "an OBJ, PLY, STL, OFF or glTF mesh",
+            "an OBJ, PLY, STL, OFF, glTF or XYZ mesh",
             tuple(f"*{suffix}" for suffix in formats.MESH_SUFFIXES),
         ),
         Lab(

@@ -78,7 +78,9 @@ class Page(QFrame):
         view.selected.connect(session.select)
         view.checked.connect(session.add_check)
         view.offered.connect(area.offer)
+        view.sought.connect(session.player.seek)
         session.player.advanced.connect(view.display_state)
+        session.rested.connect(view.display_at_rest)
         return view
 
     def _on_redrawn(self) -> None:
@@ -103,7 +105,7 @@ class Page(QFrame):
             self._on_changed()
 
     def _on_form_edit(self, name: str, value: Any, gesture: object) -> None:
-        self.session.edit({name: value}, gesture)
+        self.session.edit(self.view.completed({name: value}) if self.view else {name: value}, gesture)
 
     def _on_view_edit(self, edit: Edit) -> None:
         self.session.edit(edit.changes, edit.gesture)

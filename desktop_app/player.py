@@ -5,7 +5,7 @@ import time
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from .engine.progress import Progress
-from .engine.runs import Run, State
+from .engine.runs import Animation, Playhead, Run, State
 from .widgets.jobs import Jobs
 
 _SNAPSHOT_SECONDS = 0.04
@@ -36,8 +36,15 @@ class Player(QObject):
         previous, self.run = self.run, run
         if not (run and previous and run.key == previous.key):
             self.rewind()
-            if run and not run.pace:
+            if isinstance(run, Animation):
+                self.seek(run.opens_at)
+            elif run:
                 self.play()
+
+    def seek(self, step: int) -> None:
+        """Only an animation can jump."""
+        self.pause()
+        self._show(Playhead(step))
 
     def play(self) -> None:
         if not self.has_steps_left:

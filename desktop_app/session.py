@@ -42,6 +42,7 @@ class Failure:
 class Session(QObject):
     changed = Signal()  # the document, the failure or the checks
     redrawn = Signal()  # the result or the selection
+    rested = Signal(object)  # a result that has stood for a moment
     explained = Signal(object)
     opened = Signal(object)  # a Source, once it has given a result
 
@@ -187,6 +188,7 @@ class Session(QObject):
                 self.changed.emit()
 
         self.jobs.submit("check", shown.result.checks, done)
+        self.rested.emit(shown.result)
 
     def _on_advanced(self) -> None:
         if self.player.run and self.player.run.pace and not self._explain_timer.isActive():

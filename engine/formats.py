@@ -4,7 +4,7 @@ from pathlib import Path
 
 from .sources import Source
 
-MESH_SUFFIXES = (".obj", ".ply", ".stl", ".off", ".gltf", ".glb")
+MESH_SUFFIXES = (".obj", ".ply", ".stl", ".off", ".gltf", ".glb", ".xyz")
 IMAGE_SUFFIXES = (".pgm", ".ppm", ".pnm", ".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 OTHER_GRAPH_SUFFIXES = (".gml", ".graphml", ".gexf", ".net", ".mtx", ".json", ".npz", ".xlsx", ".xls", ".dot")
 

@@ -46,6 +46,7 @@ class Animation:
     title: str
     steps: int
     pace: float
+    opens_at: int = 0  # the step shown before anything is played
 
     def start(self) -> Playhead:
         return Playhead(0)

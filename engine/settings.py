@@ -17,6 +17,8 @@ class Style:
     """How a setting is offered."""
 
     group: str = ""
+    folded: bool = False  # its group starts closed
+    parts: tuple[str, ...] = ("X", "Y", "Z")  # of a vector
     slider: bool = False
     long_text: bool = False
     sticky: bool = False  # keeps its value when another source is opened
@@ -91,7 +93,7 @@ class Settings(BaseModel):
                     name,
                     declared.title or name,
                     declared.description or "",
-                    "choice" if is_choice else _KINDS[annotation],
+                    "choice" if is_choice else _KINDS[get_origin(annotation) or annotation],
                     declared.default,
                     get_args(annotation) if is_choice else (),
                     _bound(declared.metadata, "ge", "gt"),
@@ -113,7 +115,7 @@ def require_index(name: str, index: int, count: int) -> None:
         raise InputError(f"{name} {index} does not exist: there are {count}, counted from 0")
 
 
-_KINDS: dict[Any, Kind] = {bool: "flag", int: "integer", float: "number", Vector: "vector", str: "text"}
+_KINDS: dict[Any, Kind] = {bool: "flag", int: "integer", float: "number", tuple: "vector", str: "text"}
 
 
 def _without_none(annotation: Any) -> Any:

@@ -17,8 +17,8 @@ _WINDOW_ABOUT_TO_CHANGE = QEvent.Type.WindowAboutToChangeInternal
 _CLICK_SLOP = 3  # pixels that a click may wander
 
 
-def program(vertex: str, fragment: str) -> Any:
-    return gloo.Program(shaders.source(vertex), shaders.source(fragment))
+def program(vertex: str, fragment: str, *defines: str) -> Any:
+    return gloo.Program(shaders.source(vertex, *defines), shaders.source(fragment, *defines))
 
 
 def quad_program(fragment: str) -> Any:
@@ -84,6 +84,11 @@ class Canvas(QWidget):
         """Whether the picture on screen is the final one."""
         return True
 
+    @property
+    def physical_size(self) -> tuple[int, int]:
+        size = self.size() * self.devicePixelRatioF()
+        return size.width(), size.height()
+
     def redraw(self) -> None:
         self.gl.update()
         self.overlay.update()
@@ -91,11 +96,11 @@ class Canvas(QWidget):
     def clear(self, width: int, height: int) -> None:
         gloo.set_viewport(0, 0, width, height)
         gloo.set_state(blend=False, depth_test=False, cull_face=False)
-        gloo.clear(color=(*theme.rgb(theme.current().panel), 1), depth=1.0)
+        gloo.set_clear_depth(1.0)
+        gloo.clear(color=(*theme.rgb(theme.current().panel), 1), depth=True)
 
     def _on_draw(self, event: Any) -> None:
-        ratio = self.devicePixelRatioF()
-        self.draw(round(self.width() * ratio), round(self.height() * ratio))
+        self.draw(*self.physical_size)
         self.gl.context.flush_commands()
         self.frames += 1
 

@@ -164,8 +164,8 @@ class NumberControl(Control):
 class VectorControl(Control):
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
-        self._value = (0.0, 0.0, 0.0)
-        self.fields = [Field(f"{spec.title} {axis}") for axis in "xyz"]
+        self._value = (0.0,) * len(spec.style.parts)
+        self.fields = [Field(f"{spec.title} {axis}") for axis in spec.style.parts]
         for field in self.fields:
             field.committed.connect(self._on_changed)
             field.nudged.connect(self._on_changed)
@@ -174,7 +174,7 @@ class VectorControl(Control):
     def display(self, value: Any, automatic: Any, highest: int | None) -> None:
         self._value = value or automatic or self._value
         for field, part in zip(self.fields, self._value, strict=True):
-            field.display(f"{part + 0.0:.4g}" if abs(part) < 1000 else f"{part:.2f}", value is None)
+            field.display(f"{part + 0.0:.4g}" if abs(part) < 1000 else f"{round(part, 3):.12g}", value is None)
 
     def _on_changed(self, direction: int = 0) -> None:
         """The other two parts keep the digits that their fields do not show."""
@@ -233,7 +233,7 @@ class TextControl(Control):
         self.editor = QPlainTextEdit()
         self.editor.setAccessibleName(spec.title)
         self.editor.setTabChangesFocus(True)
-        self.editor.setFixedHeight(76)
+        self.editor.setFixedHeight(50 if spec.style.folded else 76)
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._on_paused)
         self.editor.textChanged.connect(self._pause.start)
@@ -249,7 +249,7 @@ class TextControl(Control):
     def _on_paused(self) -> None:
         # toPlainText() would turn no-break spaces into plain ones, which are other tokens.
         self._text = self.editor.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
-        self.edited.emit(self._text or (None if self.spec.default is None else ""), None)
+        self.edited.emit(None if self.spec.default is None and not self._text.strip() else self._text, None)
 
 
 def control_for(spec: Spec) -> Control:

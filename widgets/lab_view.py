@@ -56,6 +56,7 @@ class LabView(QObject):
     edited = Signal(Edit)
     selected = Signal(object)  # a Selection, or None
     checked = Signal(object, object)  # a result, and a Check that only drawing it could make
+    sought = Signal(int)  # a step of an animation
     offered = Signal(str, bool)  # a panel's name, and whether this result has anything for it
 
     arrangement: Split  # its first panel is the main view
@@ -69,6 +70,13 @@ class LabView(QObject):
     def display(self, result: Any, selection: Selection | None) -> None:
         """Called for a new result and for a new selection."""
         raise NotImplementedError
+
+    def display_at_rest(self, result: Any) -> None:
+        """Called after a pause, for what is too slow to follow a drag."""
+
+    def completed(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """An edit in the form, with whatever must change along with it."""
+        return changes
 
     def display_state(self, state: Any) -> None:
         """Draw the newest snapshot of the result's run."""

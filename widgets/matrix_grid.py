@@ -25,16 +25,17 @@ def fixed(value: float, decimals: int = 3) -> str:
 
 
 class MatrixGrid(QWidget):
-    picked = Signal(int, int)
+    picked = Signal(int, int)  # a row and a column; the row is −1 for the title
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self._title = title
+        self.title = title
         self.values: NDArray[Any] = np.empty((0, 0))
         self._changed: NDArray[Any] = np.empty((0, 0), bool)
         self._chosen: tuple[int, int] | None = None
         self.setMinimumSize(170, 92)
         self.setAccessibleName(title)
+        self.setToolTip("Click an entry for its formula, or the title to take the matrix apart")
 
     def set_values(self, values: NDArray[Any]) -> None:
         is_comparable = values.shape == self.values.shape
@@ -53,6 +54,8 @@ class MatrixGrid(QWidget):
         return QRectF(left + column * width, _TITLE + row * height, width, height)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.position().y() < _TITLE:
+            self.picked.emit(-1, 0)
         for row, column in np.ndindex(self.values.shape):
             if self.box(row, column).contains(event.position()):
                 self.picked.emit(row, column)
@@ -64,8 +67,8 @@ class MatrixGrid(QWidget):
         whole = self.box(0, 0).united(self.box(rows - 1, columns - 1)).adjusted(-3, 0, 3, 0)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QColor(colours.text))
-            painter.drawText(QRectF(0, 0, self.width(), _TITLE - 3), Qt.AlignmentFlag.AlignCenter, self._title)
+            painter.setPen(QColor(colours.contrast if self._chosen == (-1, 0) else colours.text))
+            painter.drawText(QRectF(0, 0, self.width(), _TITLE - 3), Qt.AlignmentFlag.AlignCenter, self.title)
             painter.setPen(QPen(QColor(colours.muted), 1.2))
             for x, inward in ((whole.left(), 4), (whole.right(), -4)):
                 corners = (

@@ -1,5 +1,6 @@
-"""A themed line plot with one marked point."""
+"""A themed plot of one or two lines, with one marked point."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,9 @@ from . import theme
 class Plot(QWidget):
     picked = Signal(float)  # the x that was clicked
 
-    def __init__(self, x_title: str, y_title: str, log_x: bool = False, log_y: bool = False) -> None:
+    def __init__(
+        self, x_title: str, y_title: str, log_x: bool = False, log_y: bool = False, series: Sequence[str] = ("",)
+    ) -> None:
         super().__init__()
         self._titles = {"bottom": x_title, "left": y_title}
         self._log_x = log_x
@@ -23,8 +26,10 @@ class Plot(QWidget):
         self.chart.setLogMode(log_x, log_y)
         self.chart.showGrid(x=True, y=True, alpha=0.12)
         self.chart.getPlotItem().setContentsMargins(2, 4, 12, 2)
-        self.curve = self.chart.plot(antialias=True)
-        self.curve.curve.setSegmentedLineMode("on")  # Qt strokes a long wide path very slowly
+        self._legend = self.chart.addLegend(offset=(8, 2)) if len(series) > 1 else None
+        self.curves = [self.chart.plot(name=name or None) for name in series]
+        for curve in self.curves:
+            curve.curve.setSegmentedLineMode("on")  # Qt strokes a long wide path very slowly
         self.marker = self.chart.plot(pen=None, symbol="o", symbolSize=10, antialias=True)
         self.chart.scene().sigMouseClicked.connect(self._on_click)
         layout = QVBoxLayout(self)
@@ -34,10 +39,10 @@ class Plot(QWidget):
         theme.themes().changed.connect(self._restyle)
         self._restyle()
 
-    def set_curve(self, x: NDArray[Any], y: NDArray[Any]) -> None:
-        old_x, old_y = self.curve.getOriginalDataset()
+    def set_curve(self, x: NDArray[Any], y: NDArray[Any], series: int = 0) -> None:
+        old_x, old_y = self.curves[series].getOriginalDataset()
         if not (np.array_equal(x, old_x) and np.array_equal(y, old_y)):
-            self.curve.setData(x, y, antialias=len(x) < 1000)
+            self.curves[series].setData(x, y, antialias=len(x) < 1000)
             self.chart.enableAutoRange()
 
     def set_marker(self, x: float | None, y: float = 0) -> None:
@@ -53,7 +58,10 @@ class Plot(QWidget):
     def _restyle(self) -> None:
         colours = theme.current()
         self.chart.setBackground(colours.panel)
-        self.curve.setPen(colours.accent, width=2)
+        for curve, colour in zip(self.curves, (colours.accent, colours.contrast), strict=False):
+            curve.setPen(colour, width=2)
+        for _, text in self._legend.items if self._legend else ():
+            text.setText(text.text, color=colours.text)
         self.marker.setSymbolBrush(colours.contrast)
         self.marker.setSymbolPen(colours.panel)
         font = QFont()

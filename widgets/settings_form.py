@@ -19,12 +19,14 @@ class SettingsForm(QScrollArea):
         super().__init__()
         self.controls: dict[str, Control] = {}
         self._rows: dict[str, tuple[QWidget, QToolButton]] = {}
-        self._headings: dict[str, QWidget] = {}
+        self.headings: dict[str, QToolButton] = {}
+        self._states: dict[str, tuple[Any, Any, int | None]] = {}
+        self._unused: frozenset[str] = frozenset()
         content = QWidget()
         self._grid = QGridLayout(content)
         self._grid.setContentsMargins(10, 0, 2, 6)
         self._grid.setHorizontalSpacing(4)
-        self._grid.setVerticalSpacing(4)
+        self._grid.setVerticalSpacing(3)
         self._grid.setColumnStretch(1, 1)
         self._grid.setColumnMinimumWidth(2, 18)
         for spec in declaration.specs():
@@ -36,26 +38,42 @@ class SettingsForm(QScrollArea):
         self.setMinimumWidth(250)
 
     def display(self, settings: Settings, hints: FormHints) -> None:
+        self._unused = hints.unused
         for name, control in self.controls.items():
-            value, is_used = getattr(settings, name), name not in hints.unused
-            control.display(value, hints.automatic.get(name), hints.highest.get(name))
-            title, reset = self._rows[name]
-            for widget, is_shown in (
-                (control, is_used),
-                (title, is_used),
-                (reset, is_used and value != control.spec.default),
+            state = (getattr(settings, name), hints.automatic.get(name), hints.highest.get(name))
+            if state != self._states.get(name):
+                was_set = name in self._states and self._states[name][0] != control.spec.default
+                if control.spec.style.folded and state[0] != control.spec.default and not was_set:
+                    self.headings[control.spec.style.group].setChecked(True)  # nothing in force stays out of sight
+                self._states[name] = state
+                control.display(*state)
+        self._show_rows()
+
+    def _show_rows(self) -> None:
+        for name, control in self.controls.items():
+            heading = self.headings.get(control.spec.style.group)
+            is_shown = name not in self._unused and (heading is None or heading.isChecked())
+            is_changed = name in self._states and self._states[name][0] != control.spec.default
+            for widget, is_wanted in zip(
+                (control, *self._rows[name]), (is_shown, is_shown, is_shown and is_changed), strict=True
             ):
-                if widget.isHidden() == is_shown:
-                    widget.setVisible(is_shown)
-        used_groups = {control.spec.style.group for name, control in self.controls.items() if name not in hints.unused}
-        for group, heading in self._headings.items():
-            heading.setVisible(group in used_groups)
+                if widget.isHidden() == is_wanted:
+                    widget.setVisible(is_wanted)
+        used = {control.spec.style.group for name, control in self.controls.items() if name not in self._unused}
+        for group, heading in self.headings.items():
+            heading.setVisible(group in used)
+            heading.setText(f"{'▾' if heading.isChecked() else '▸'} {group.upper()}")
 
     def _add(self, spec: Spec) -> None:
         grid, group = self._grid, spec.style.group
-        if group and group not in self._headings:
-            self._headings[group] = label(group.upper(), "group")
-            grid.addWidget(self._headings[group], grid.rowCount(), 0, 1, 3)
+        if group and group not in self.headings:
+            heading = self.headings[group] = QToolButton()
+            heading.setObjectName("group")
+            heading.setCheckable(True)
+            heading.setChecked(not spec.style.folded)
+            heading.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            heading.toggled.connect(self._show_rows)
+            grid.addWidget(heading, grid.rowCount(), 0, 1, 3)
         control = self.controls[spec.name] = control_for(spec)
         control.edited.connect(partial(self._on_edited, spec.name))
         title = label(spec.title)
@@ -70,4 +88,5 @@ class SettingsForm(QScrollArea):
         grid.addWidget(control, *((row + 1, 0, 1, 2) if spec.style.long_text else (row, 1, 1, 1)))
 
     def _on_edited(self, name: str, value: Any, gesture: object, *_: object) -> None:
+        self._states.pop(name, None)  # a refused value must give way to the one in force
         self.edited.emit(name, value, gesture)

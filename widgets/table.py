@@ -39,7 +39,7 @@ class _Rows(QAbstractTableModel):
             return _LEFT if isinstance(value, str) else _RIGHT
         if not isinstance(value, float):
             return str(value)
-        return short(value, self.digits, smallest=0.01)
+        return short(value, self.digits, smallest=0.01 if self.digits < 6 else 1e-4)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         if role not in (_DISPLAY, _ALIGNMENT) or orientation == Qt.Orientation.Vertical:
@@ -52,10 +52,9 @@ class _Rows(QAbstractTableModel):
 class Table(QTableView):
     picked = Signal(int)
 
-    def __init__(self, digits: int = 4) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self._rows = _Rows(self)
-        self._rows.digits = digits
         self._is_following = False
         self.setModel(self._rows)
         self.setShowGrid(False)
@@ -68,19 +67,23 @@ class Table(QTableView):
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setMinimumSectionSize(_ROW_HEIGHT)
         self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setResizeContentsPrecision(0)
         self.horizontalHeader().setHighlightSections(False)
         self.selectionModel().selectionChanged.connect(self._on_selection)
 
-    def set_rows(self, headers: Sequence[str], count: int, fetch: Callable[[int], Row]) -> None:
+    def set_rows(self, headers: Sequence[str], count: int, fetch: Callable[[int], Row], digits: int = 4) -> None:
         rows = self._rows
+        rows.digits = digits
         if (headers, count) == (rows.headers, rows.count):  # keeps the scroll position
             rows.fetch = lru_cache(256)(fetch)
             self.viewport().update()
-            return
-        rows.beginResetModel()
-        rows.headers, rows.count, rows.fetch = headers, count, lru_cache(256)(fetch)
-        rows.endResetModel()
+        else:
+            rows.beginResetModel()
+            rows.headers, rows.count, rows.fetch = headers, count, lru_cache(256)(fetch)
+            rows.endResetModel()
+        # Equal columns would cut long numbers short.
+        modes = QHeaderView.ResizeMode
+        self.horizontalHeader().setSectionResizeMode(modes.Stretch if digits < 8 else modes.ResizeToContents)
 
     def follow(self, row: int | None) -> None:
         """Show a selection that was made elsewhere."""

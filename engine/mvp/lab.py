@@ -1,11 +1,13 @@
 """From a mesh and a camera to clip coordinates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from ..checks import Check
 from ..context import Context
@@ -14,17 +16,27 @@ from ..explanation import Explanation, Selection
 from ..progress import Progress, silent
 from ..readers.mesh import read_mesh
 from ..result import Result, relative_error
+from ..runs import Animation
 from ..settings import FormHints
 from ..sources import Source
+from .diagnosis import diagnose
 from .drawable import Drawable, drawable
-from .explain import explain_entry, explain_vertex
+from .explain_matrix import explain_entry, explain_whole
+from .explain_vertex import explain_vertex
 from .mesh import Mesh
-from .pipeline import Pipeline
+from .morph import STEPS_PER_SPACE
+from .pasted import looks_transposed, parse_matrix, parse_vertices
+from .pipeline import PASTED, PLANES, SPACES, Pipeline
 from .sample import trefoil
 from .settings import MvpSettings
 from .transforms import transform
 
+WHOLE = -1  # as a selection's row: the matrix, and not one entry
 _PROBES = 4096
+_MODEL = {"translate", "rotate_by", "rotate", "axis", "angle", "scale", "model_order"}
+_VIEW = {"eye", "target", "up"}
+_LENS = {"projection", "fov", "height", "near", "far", "infinite_far"}
+_REPLACED = dict(zip(PASTED, (_MODEL, _VIEW, _LENS, {*_MODEL, *_VIEW, *_LENS, "order", "camera"}), strict=True))
 
 
 @dataclass(frozen=True)
@@ -32,7 +44,7 @@ class MvpResult(Result):
     mesh: Mesh
     pipeline: Pipeline
     drawable: Drawable | None
-    clip: torch.Tensor | None  # (n, 4); left to the vertex shader when the result is drawn
+    clip: Tensor | None  # (n, 4); left to the vertex shader when the result is drawn
 
     @property
     def device(self) -> torch.device:
@@ -40,19 +52,56 @@ class MvpResult(Result):
 
     @property
     def caption(self) -> str:
-        return f"{len(self.mesh.local):,} vertices · {len(self.mesh.faces):,} triangles"
+        pasted = "pasted " if self.pipeline.settings.vertices else ""
+        return f"{len(self.mesh.local):,} {pasted}vertices · {len(self.mesh.faces):,} triangles"
+
+    @property
+    def notes(self) -> Sequence[str]:
+        settings = self.pipeline.settings
+        return [
+            f"The {name.replace('_', ' ')} is probably transposed: its last column looks like a last row."
+            for name in PASTED
+            if (text := getattr(settings, name)) and looks_transposed(parse_matrix(text, settings.major, name))
+        ]
 
     @property
     def probes(self) -> slice:
         """Vertices spread evenly through the file, for the self-checks."""
         return slice(None, None, -(-len(self.mesh.local) // _PROBES))
 
+    def vertex_rows(self, vertices: Tensor, space: str) -> list[tuple[int, float, float, float, float, str]]:
+        """Each vertex's number, its coordinates in a space, and the planes that clip it."""
+        local = self.mesh.local[vertices]
+        columns = (vertices, self.pipeline.coordinates(local, space), self.pipeline.outside(local))
+        return [
+            (index, x, y, z, w, ", ".join(plane for plane, clips in zip(PLANES, outside, strict=True) if clips))
+            for index, (x, y, z, w), outside in zip(*(column.tolist() for column in columns), strict=True)
+        ]
+
+    def vertex_order(self, space: str, column: int, descending: bool) -> Tensor:
+        """Every vertex, sorted by a column of `vertex_rows`."""
+        local = self.mesh.local
+        if column == 0:
+            keys = torch.arange(len(local), device=self.device)
+        elif column < 5:
+            keys = self.pipeline.coordinates(local, space)[:, column - 1].contiguous()
+        else:
+            keys = (self.pipeline.outside(local) << torch.arange(len(PLANES), device=self.device)).sum(1)
+        return keys.argsort(descending=descending, stable=True)
+
     def summary(self) -> dict[str, Any]:
-        return {"vertices": len(self.mesh.local), "triangles": len(self.mesh.faces)}
+        found = diagnose(self.pipeline, self.mesh)
+        return {
+            "vertices": len(self.mesh.local),
+            "triangles": len(self.mesh.faces),
+            "cameras": len(self.mesh.cameras),
+            "diagnosis": found and {"cause": found.cause, "message": found.message, "fix": found.changes},
+        }
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         pipeline = self.pipeline
         clip = transform(pipeline.combined, self.mesh.local) if self.clip is None else self.clip
+        ndc = clip[:, :3] / clip[:, 3:]
         tensors = {
             "local": self.mesh.local,
             "faces": self.mesh.faces,
@@ -60,14 +109,15 @@ class MvpResult(Result):
             "view": pipeline.view,
             "projection": pipeline.projection,
             "clip": clip,
-            "ndc": clip[:, :3] / clip[:, 3:],
+            "ndc": ndc,
+            "window": transform(pipeline.viewport[:3], ndc),
         }
         return {name: to_host(tensor) for name, tensor in tensors.items()}
 
     def checks(self, progress: Progress = silent) -> list[Check]:
         pipeline, local = self.pipeline, self.mesh.local[self.probes]
         points = np.column_stack([to_host(local), np.ones(len(local))])
-        for matrix in (pipeline.model, pipeline.view, pipeline.projection):
+        for _, matrix in pipeline.factors:
             points = points @ to_host(matrix).T
         error = relative_error(transform(pipeline.combined, local).cpu(), torch.from_numpy(points))
         method = f"One product with P·V·M against M, V and P in turn in NumPy, on {len(local):,} vertices."
@@ -81,16 +131,30 @@ class MvpResult(Result):
 
     def explain(self, selection: Selection | None, step: int = 0) -> Explanation:
         if selection is None:
-            return explain_vertex(self.pipeline, self.mesh.local[0], 0)
+            pasted = [name for name in PASTED if getattr(self.pipeline.settings, name)]
+            item = pasted[-1].removesuffix("_matrix").replace("mvp", "combined") if pasted else "vertex"
+            selection = Selection(item, WHOLE if pasted else 0)
+        if selection.item == "vertex":
+            return explain_vertex(self.pipeline, self.mesh, selection.row)
+        if selection.row == WHOLE:
+            return explain_whole(self.pipeline, selection.item)
         return explain_entry(self.pipeline, selection.item, selection.row, selection.column)
 
     def holds(self, selection: Selection) -> bool:
-        return True
+        return selection.item != "vertex" or selection.row < len(self.mesh.local)
 
     def hints(self) -> FormHints:
-        pipeline = self.pipeline
-        camera = pipeline.camera
-        return FormHints({"eye": camera.eye, "target": camera.target, "near": pipeline.near, "far": pipeline.far})
+        settings, chosen = self.pipeline.settings, self.pipeline.chosen
+        unused = {"rotate"} if chosen.rotate_by == "axis" else {"axis", "angle"}
+        unused |= {"fov", "infinite_far"} if chosen.projection == "orthographic" else {"height"}
+        unused |= {"far"} if chosen.infinite_far and chosen.projection == "perspective" else set()
+        unused |= set() if self.mesh.cameras else {"camera"}
+        unused |= set() if settings.vertices else {"vertices_as"}
+        unused = unused.union(*(replaced for name, replaced in _REPLACED.items() if getattr(settings, name)))
+        return FormHints(dict(chosen), unused=frozenset(unused))
+
+    def run(self) -> Animation:
+        return Animation("spaces", "Local to window", (len(SPACES) - 1) * STEPS_PER_SPACE, 0.04, STEPS_PER_SPACE)
 
 
 def compute(source: Source, settings: MvpSettings, context: Context) -> MvpResult:
@@ -100,13 +164,15 @@ def compute(source: Source, settings: MvpSettings, context: Context) -> MvpResul
         require_memory(100 * len(file.vertices) + 40 * len(file.faces), context.device, "this mesh")
         return Mesh.of(file, precise(context.device))
 
-    mesh = context.stage("mesh", source, "load", load)
+    if text := settings.vertices:
+        key = (text, settings.vertices_as)
+        mesh = context.stage("pasted", key, "load", lambda: Mesh.of(parse_vertices(*key), precise(context.device)))
+    else:
+        mesh = context.stage("mesh", source, "load", load)
     with context.timed("compute"):
         pipeline = Pipeline.of(settings, mesh)
-        clip = None if context.pictures else transform(pipeline.combined, mesh.local)
-    drawn = (
-        context.stage("drawable", source, "picture", lambda: drawable(mesh, context.progress))
-        if context.pictures
-        else None
+        if not context.pictures:
+            return MvpResult(mesh, pipeline, None, transform(pipeline.combined, mesh.local))
+    return MvpResult(
+        mesh, pipeline, context.stage("drawable", mesh, "picture", lambda: drawable(mesh, context.progress)), None
     )
-    return MvpResult(mesh, pipeline, drawn, clip)

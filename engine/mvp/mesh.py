@@ -1,24 +1,36 @@
-"""A mesh on the device, with its bounding sphere."""
+"""A mesh on the device, with its bounds."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import torch
 from torch import Tensor
 
-from ..readers.polygons import MeshFile
+from ..readers.polygons import FileCamera, MeshFile
 
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
     local: Tensor  # (n, 3) float64
     faces: Tensor  # (triangles, 3)
+    colours: Tensor | None  # (n, 3)
+    cameras: tuple[FileCamera, ...]
+    box_corners: Tensor  # (8, 3)
     centre: Tensor  # (3,)
     radius: float
 
     @classmethod
     def of(cls, file: MeshFile, device: torch.device) -> Self:
         local, faces = (torch.from_numpy(values).to(device) for values in (file.vertices, file.faces))
-        low, high = (torch.stack(ends) for ends in zip(*(axis.aminmax() for axis in local.T), strict=True))
-        centre = (low + high) / 2
-        return cls(local, faces, centre, float((local - centre).norm(dim=1).max()) or 1.0)
+        colours = None if file.colours is None else torch.from_numpy(file.colours).to(device)
+        corners = torch.cartesian_prod(*(torch.stack(list(axis.aminmax())) for axis in local.T))
+        centre = (corners[0] + corners[-1]) / 2
+        return cls(
+            local, faces, colours, file.cameras, corners, centre, float((local - centre).norm(dim=1).max()) or 1.0
+        )
+
+    @property
+    def digits(self) -> int:
+        """Significant digits that tell vertices apart, however far from the origin the mesh lies."""
+        return 4 + math.ceil(math.log10(max(float(self.centre.abs().max()) / self.radius / 3, 1)))

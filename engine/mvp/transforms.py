@@ -36,9 +36,10 @@ def rotation(axis: Tensor, degrees: float) -> Tensor:
 
 def euler_rotation(degrees: Tensor) -> Tensor:
     """About x, then y, then z."""
-    axes = torch.eye(3, dtype=degrees.dtype, device=degrees.device)
-    about_x, about_y, about_z = map(rotation, axes, degrees.tolist())
-    return about_z @ about_y @ about_x
+    matrix = torch.eye(4, dtype=degrees.dtype, device=degrees.device)
+    for axis, angle in zip(matrix[:3, :3], degrees.tolist(), strict=True):
+        matrix = rotation(axis, angle) @ matrix if angle else matrix
+    return matrix
 
 
 def look_at(eye: Tensor, target: Tensor, up: Tensor) -> Tensor:
@@ -55,15 +56,21 @@ def look_at(eye: Tensor, target: Tensor, up: Tensor) -> Tensor:
 
 
 def perspective(fov: float, aspect: float, near: float, far: float, device: torch.device) -> Tensor:
-    """Into OpenGL's clip space."""
-    f = 1 / math.tan(math.radians(fov) / 2)
+    """Into OpenGL's clip space. `far` may be infinite."""
+    f, ratio = 1 / math.tan(math.radians(fov) / 2), near / far
     rows = [
         [f / aspect, 0, 0, 0],
         [0, f, 0, 0],
-        [0, 0, (far + near) / (near - far), 2 * far * near / (near - far)],
+        [0, 0, (1 + ratio) / (ratio - 1), 2 * near / (ratio - 1)],
         [0, 0, -1, 0],
     ]
     return torch.tensor(rows, dtype=torch.float64, device=device)
+
+
+def orthographic(height: float, aspect: float, near: float, far: float, device: torch.device) -> Tensor:
+    """Into OpenGL's clip space."""
+    scale = torch.tensor([2 / (height * aspect), 2 / height, 2 / (near - far)], dtype=torch.float64, device=device)
+    return affine(scale.diag(), scale.new_tensor([0, 0, (far + near) / (near - far)]))
 
 
 def from_opengl(convention: Convention, device: torch.device) -> Tensor:

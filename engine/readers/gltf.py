@@ -11,7 +11,7 @@ import numpy as np
 
 from ..devices import CPU, require_memory
 from ..errors import InputError, blaming
-from .polygons import MeshFile, require_finite, triangulate
+from .polygons import FileCamera, MeshFile, require_finite, triangulate, unit_colours
 from .text import decode, read_bytes
 from .words import Array
 
@@ -28,7 +28,7 @@ def read_gltf(path: Path) -> MeshFile:
         return _Scene(path).flatten()
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, ZeroDivisionError) as error:
         raise InputError(f"this is not glTF 2.0, or it is damaged or cut short ({error})") from error
 
 
@@ -70,7 +70,31 @@ class _Scene:
             faces.append(count + (triangles[:, ::-1] if mirrored else triangles))
             vertices.append(points @ world[:3, :3].T + world[:3, 3])
             count += len(points)
-        return MeshFile(np.concatenate(vertices), np.concatenate(faces))
+        cameras = tuple(self._camera(node["camera"], world) for node, world in self._nodes() if "camera" in node)
+        colours = self._colours([primitive["attributes"] for primitive, _ in placed])
+        return MeshFile(np.concatenate(vertices), np.concatenate(faces), colours, cameras)
+
+    def _colours(self, attributes: list[Json]) -> Array | None:
+        if not any("COLOR_0" in names for names in attributes):
+            return None
+        sizes = (self.document["accessors"][names["POSITION"]]["count"] for names in attributes)
+        linear = [
+            self._accessor(names["COLOR_0"])[:, :3].reshape(size, 3) if "COLOR_0" in names else np.full((size, 3), 0.6)
+            for names, size in zip(attributes, sizes, strict=True)
+        ]
+        return unit_colours(np.nan_to_num(np.concatenate(linear)).clip(0, 1) ** (1 / 2.2))
+
+    def _camera(self, index: int, world: Array) -> FileCamera:
+        camera = self.document["cameras"][index]
+        values = camera[camera["type"]]
+        lens = {"projection": camera["type"], "near": float(values["znear"])}
+        lens |= {"far": float(values["zfar"])} if "zfar" in values else {"infinite_far": True}
+        if camera["type"] == "orthographic":
+            lens |= {"height": 2 * abs(values["ymag"]), "aspect": abs(values["xmag"] / values["ymag"])}
+        else:
+            lens["fov"] = float(np.degrees(values["yfov"]))
+            lens |= {"aspect": float(values["aspectRatio"])} if "aspectRatio" in values else {}
+        return FileCamera(str(camera.get("name", camera["type"])), world, lens)
 
     def _nodes(self) -> Iterator[tuple[Json, Array]]:
         """Each node of the default scene, depth first, with its matrix to the world."""

@@ -10,6 +10,7 @@ from .off import read_off
 from .ply import read_ply
 from .polygons import MeshFile
 from .stl import read_stl
+from .xyz import read_xyz
 
 _READERS = {
     ".obj": read_obj,
@@ -18,6 +19,7 @@ _READERS = {
     ".off": read_off,
     ".gltf": read_gltf,
     ".glb": read_gltf,
+    ".xyz": read_xyz,
 }
 
 

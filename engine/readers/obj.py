@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .polygons import MeshFile, triangulate
+from .polygons import MeshFile, triangulate, unit_colours
 from .text import read_text
 from .words import Lines
 
@@ -19,4 +19,5 @@ def read_obj(path: Path) -> MeshFile:
         defined = np.repeat(np.searchsorted(vertex_lines.numbers, face_lines.numbers), counts)
         corners = np.where(corners < -1, corners + 1 + defined, corners)
     faces = triangulate(vertices, corners, counts, lambda face: f"line {face_lines.numbers[face]}")
-    return MeshFile(vertices, faces)
+    is_coloured = len(vertices) and vertex_lines.counts.min() >= 7
+    return MeshFile(vertices, faces, unit_colours(vertex_lines.table(4, 3)) if is_coloured else None)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from .polygons import MeshFile, triangulate
+from .polygons import MeshFile, triangulate, unit_colours
 from .text import read_text
 from .words import Lines
 
@@ -27,4 +27,6 @@ def read_off(path: Path) -> MeshFile:
     counts = face_lines.table(0, 1, np.int64)[:, 0]
     corners = face_lines.ragged(1, counts, np.int64)
     faces = triangulate(vertices, corners, counts, lambda face: f"line {face_lines.numbers[face]}")
-    return MeshFile(vertices, faces)
+    kind = header[0].upper().partition("OFF")[0]
+    colours = unit_colours(body[:vertex_count].table(6 if "N" in kind else 3, 3)) if "C" in kind else None
+    return MeshFile(vertices, faces, colours)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from .polygons import MeshFile, require_finite, triangulate
+from .polygons import MeshFile, require_finite, triangulate, unit_colours
 from .text import decode, read_bytes
 from .words import Array, Lines
 
@@ -79,13 +79,16 @@ def _mesh(found: dict[str, Columns]) -> MeshFile:
         raise InputError("the faces are stored as triangle strips; save the mesh with plain faces")
     vertices = np.stack([vertex[axis] for axis in "xyz"], axis=1, dtype=np.float64)
     require_finite(vertices)
+    channels = [vertex.get(name, vertex.get(f"diffuse_{name}")) for name in ("red", "green", "blue")]
+    present = [channel for channel in channels if channel is not None]
+    colours = unit_colours(np.nan_to_num(np.stack(present, axis=1))) if len(present) == 3 else None
     if not face:
-        return MeshFile(vertices)
+        return MeshFile(vertices, colours=colours)
     name = next((name for name in _CORNER_NAMES if f"#{name}" in face), None)
     if name is None:
         raise InputError("the faces have no vertex_indices list")
     counts = face[f"#{name}"].astype(np.int64)
-    return MeshFile(vertices, triangulate(vertices, face[name], counts, lambda index: f"face {index}"))
+    return MeshFile(vertices, triangulate(vertices, face[name], counts, lambda index: f"face {index}"), colours)
 
 
 def _parse_header(header: str) -> tuple[bool, list[_Element]]:

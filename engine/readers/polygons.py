@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import mapbox_earcut
 import numpy as np
@@ -11,9 +12,31 @@ from .words import Array
 
 
 @dataclass(frozen=True)
+class FileCamera:
+    name: str
+    to_world: Array  # (4, 4); the camera looks down its own −z
+    lens: dict[str, Any]  # named as the MVP lab's settings are
+
+    def settings(self, centre: Array) -> dict[str, Any]:
+        """With the target as far ahead as `centre` is, so that orbiting turns about the mesh."""
+        _, up, back, eye = self.to_world[:3].T
+        back, up = back / np.linalg.norm(back), up / np.linalg.norm(up)
+        target = eye - back * (abs((eye - centre) @ back) or 1)
+        return {"eye": tuple(eye.tolist()), "target": tuple(target.tolist()), "up": tuple(up.tolist()), **self.lens}
+
+
+@dataclass(frozen=True)
 class MeshFile:
     vertices: Array  # (n, 3) float64, in the file's order
     faces: Array = field(default_factory=lambda: np.empty((0, 3), np.int64))  # none in a point cloud
+    colours: Array | None = None  # (n, 3) float32 in 0–1
+    cameras: tuple[FileCamera, ...] = ()
+
+
+def unit_colours(values: Array) -> Array:
+    """Files give colours in 0–1, 0–255 or 0–65535."""
+    white = next((white for white in (1, 255) if values.max(initial=0) <= 1.001 * white), 65535)
+    return np.clip(values / white, 0, 1).astype(np.float32)
 
 
 def require_finite(vertices: Array) -> None:

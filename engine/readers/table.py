@@ -54,6 +54,10 @@ class Table:
             else np.flatnonzero(pc.binary_length(column).to_numpy() == 0)
         )
 
+    def has_commas(self, index: int) -> bool:
+        column = self.columns[index]
+        return not pa.types.is_integer(column.type) and bool(pc.any(pc.match_substring(column, ",")).as_py())
+
     def find(self, names: Collection[str]) -> int | None:
         """The first column with one of these names, ignoring case, spaces and punctuation."""
         return next((index for index, name in enumerate(self.names or ()) if _plain(name) in names), None)
@@ -79,7 +83,7 @@ class Table:
         if pc.any(pc.match_substring_regex(column, _THOUSANDS_GAP)).as_py():
             for _ in range(2):  # neighbouring gaps share digits, so one pass takes every other
                 column = pc.replace_substring_regex(column, _THOUSANDS_GAP, r"\1\2")
-        if pc.any(pc.match_substring(column, ",")).as_py() or decimal == "comma":
+        if self.has_commas(index) or decimal == "comma":
             comma = (decimal or self._decimal_mark(column)) == "comma"
             column = pc.replace_substring(column, "." if comma else ",", "")
             column = pc.replace_substring(column, ",", ".")

@@ -16,13 +16,14 @@ from ..scene import Scene
 from ..text import draw_chip, short
 
 _FEWEST_EDGES = 1000
+_EDGES_PER_PART = 20_000
 _LABELLED_NODES = 24
 _MOST_LIT_LINKS = 400
 
 
 class GraphDrawing(Scene):
     picked = Signal(object)  # a node, or None
-    resting_seconds = 0.5  # ten million long lines take software GL a minute
+    resting_seconds = 2.0  # ten million long lines would take software GL a minute
 
     def __init__(self) -> None:
         super().__init__()
@@ -31,7 +32,7 @@ class GraphDrawing(Scene):
         self._positions = gloo.VertexBuffer(np.zeros((1, 2), np.float32))
         self._edge_program["a_position"] = self._positions
         self._lines: NDArray[Any] = np.empty((0, 2), np.uint32)
-        self._edge_buffers: dict[int, Any] = {}
+        self._edge_buffers: dict[tuple[int, int], Any] = {}
         self._node_count = 0  # in the node program's buffers; 0 when they are out of date
         self._points: NDArray[Any] | None = None
         self._names: Sequence[str] = ()
@@ -82,7 +83,10 @@ class GraphDrawing(Scene):
         nodes = self._nodes_at(level)
         return text if nodes == len(self._rank) else f"{text} and the top {nodes:,} nodes"
 
-    def draw_scene(self, level: int, width: int, height: int) -> None:
+    def parts(self, level: int) -> int:
+        return -(-self.detail.counts[level] // _EDGES_PER_PART)
+
+    def draw_part(self, level: int, part: int, width: int, height: int) -> None:
         if self._points is None:
             return
         colours, pixel = theme.current(), width / self.width()
@@ -92,10 +96,13 @@ class GraphDrawing(Scene):
         gloo.set_state(blend=True, blend_func=("src_alpha", "one_minus_src_alpha"), line_width=pixel)
 
         count = self.detail.counts[level]
-        if level not in self._edge_buffers:
-            self._edge_buffers[level] = gloo.IndexBuffer(self._lines[:count])
+        span = (part * _EDGES_PER_PART, min(count, (part + 1) * _EDGES_PER_PART))
+        if span not in self._edge_buffers:
+            self._edge_buffers[span] = gloo.IndexBuffer(self._lines[slice(*span)])
         edges["u_colour"] = (*theme.rgb(colours.muted), min(0.6, max(0.03, 7 * math.sqrt(self._zoom / count))))
-        edges.draw("lines", self._edge_buffers[level])
+        edges.draw("lines", self._edge_buffers[span])
+        if part < self.parts(level) - 1:
+            return
 
         if self._node_count != self._nodes_at(level):
             self._node_count = self._nodes_at(level)

@@ -1,6 +1,0 @@
-#version 120
-varying vec4 v_colour;
-
-void main() {
-    gl_FragColor = v_colour;
-}
