@@ -5,7 +5,7 @@ import os
 from importlib import import_module
 
 ENGINE = ("pagerank", "pca", "attention", "meshes")
-WINDOW = ("startup", "interaction")
+WINDOW = ("startup", "interaction", "drawing")
 
 
 def main() -> None:

@@ -73,3 +73,13 @@ def frame_time(act: Callable[[int], object], canvas, seconds: float = 2.0) -> fl
     wait_until(watch)
     mouse.stop()
     return statistics.median(after - before for before, after in pairwise(times[len(times) // 4 :]))
+
+
+def longest_stall(work: Callable[[], object]) -> float:
+    """The longest time for which the event loop did not turn."""
+    ticks, clock = [time.perf_counter()], QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    clock.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    clock.start()
+    work()
+    clock.stop()
+    return max(after - before for before, after in pairwise([*ticks, time.perf_counter()]))

@@ -20,7 +20,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments and arguments[0] in LABS:
             lab = LABS[arguments[0]]
             return _run_lab(lab, lab_parser(lab).parse_args(arguments[1:]))
-        options = top_parser().parse_args(arguments)
+        options, unknown = top_parser().parse_known_args(arguments)
+        if unknown:
+            raise InputError(
+                f"{unknown[0]} needs a lab's name first: eigenscope {{{','.join(LABS)}}} INPUT {unknown[0]}"
+            )
         if options.input is None:
             return _run_window([], None, None, options.device)
         # Alone on the line, a bare word or a file's name is more likely a slip than a model on the hub.

@@ -43,6 +43,8 @@ def ask_model(parent: QWidget, suggestions: Sequence[str], start: str) -> str:
     column = QVBoxLayout(dialog)
     for widget in (label("A name on huggingface.co, which is downloaded once, or a folder:"), name, buttons):
         column.addWidget(widget)
+    if line := name.lineEdit():
+        line.selectAll()
     chosen = name.currentText().strip() if dialog.exec() else ""
     dialog.deleteLater()
     return chosen

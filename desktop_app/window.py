@@ -25,6 +25,8 @@ from .widgets import theme
 from .widgets.picture import png_of
 from .widgets.text import menu_text
 
+_TITLE_BAR = 36  # pixels to leave for the window manager
+
 
 class Window(QMainWindow):
     def __init__(self, preferences: Preferences, device: str = "auto") -> None:
@@ -55,7 +57,7 @@ class Window(QMainWindow):
         self.setWindowIcon(theme.icon("mvp", theme.named("light").accent))
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1366, 768)))
+        self.resize((self.screen().availableSize() - QSize(0, _TITLE_BAR)).boundedTo(QSize(1366, 768)))
         self.restoreGeometry(QByteArray(preferences.state("geometry") or b""))
         theme.themes().changed.connect(self._apply_theme)
         chosen = preferences.text("theme")

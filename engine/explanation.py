@@ -65,3 +65,7 @@ def product_rows(left: Sequence[float], right: Sequence[float]) -> list[tuple[in
 def bracketed(rows: Iterable[Iterable[float]], digits: int = 3) -> str:
     body = r" \\ ".join(" & ".join(number(value, digits) for value in row) for row in rows)
     return rf"\begin{{bmatrix}} {body} \end{{bmatrix}}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -64,7 +64,9 @@ class FormHints:
 class Settings(BaseModel):
     """Typed, frozen, hashable and JSON."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
 
     @classmethod
     def of(cls, **values: Any) -> Self:

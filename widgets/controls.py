@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
@@ -88,6 +88,16 @@ class Field(QLineEdit):
 
 
 class _Slider(QSlider):
+    gesture: object = None  # from press to release, on the handle or the groove
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.gesture = object()
+        super().mousePressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        self.gesture = None
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # the wheel scrolls the form; it must not change what passes under the pointer
 
@@ -106,14 +116,12 @@ class NumberControl(Control):
         super().__init__(spec)
         self._is_whole = spec.kind == "integer"
         self._notches = 1 if self._is_whole or (spec.high or 0) > 10 else 100  # of the slider, per unit
-        self._gesture: object = None
         self.field = Field(spec.title)
         self.field.committed.connect(self._on_typed)
         self.field.nudged.connect(self._on_nudged)
         self.slider = _Slider(Qt.Orientation.Horizontal, self)
         self.slider.setAccessibleName(spec.title)
         self.slider.setVisible(spec.style.slider)
-        self.slider.sliderPressed.connect(self._on_pressed)
         self.slider.valueChanged.connect(self._on_slid)
         self.row.addWidget(self.slider, 1)
         self.row.addWidget(self.field)
@@ -140,13 +148,8 @@ class NumberControl(Control):
                 self.slider.setValue(min(round((shown or 0) * self._notches), self.slider.maximum()))
             self.slider.setEnabled(self.slider.maximum() > self.slider.minimum())
 
-    def _on_pressed(self) -> None:
-        self._gesture = object()
-
     def _on_slid(self, notch: int) -> None:
-        self.edited.emit(
-            notch if self._is_whole else notch / self._notches, self._gesture if self.slider.isSliderDown() else None
-        )
+        self.edited.emit(notch if self._is_whole else notch / self._notches, self.slider.gesture)
 
     def _on_typed(self) -> None:
         if not self.field.text().strip():

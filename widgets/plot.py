@@ -11,6 +11,18 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from . import theme
+from .text import short
+
+
+class _Axis(pg.AxisItem):  # type: ignore[misc]
+    def __init__(self, side: str) -> None:
+        super().__init__(side)
+        self.enableAutoSIPrefix(False)  # before it has a title; later, this call itself rescales the ticks
+
+    def logTickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        """Within a decade, labels on every tick would pile up."""
+        numbers = [10**value for value in values]
+        return [short(number, 6) if f"{number:.0e}"[0] in "125" else "" for number in numbers]
 
 
 class Plot(QWidget):
@@ -22,7 +34,7 @@ class Plot(QWidget):
         super().__init__()
         self._titles = {"bottom": x_title, "left": y_title}
         self._log_x = log_x
-        self.chart = pg.PlotWidget(enableMenu=False)
+        self.chart = pg.PlotWidget(enableMenu=False, axisItems={side: _Axis(side) for side in self._titles})
         self.chart.setLogMode(log_x, log_y)
         self.chart.showGrid(x=True, y=True, alpha=0.12)
         self.chart.getPlotItem().setContentsMargins(2, 4, 12, 2)
@@ -68,7 +80,6 @@ class Plot(QWidget):
         font.setPixelSize(11)
         for side, title in self._titles.items():
             axis = self.chart.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setPen(colours.muted)
             axis.setTextPen(colours.muted)
             axis.setStyle(tickFont=font, maxTickLevel=1, maxTextLevel=0 if axis.logMode else 1)

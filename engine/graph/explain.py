@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from torch import Tensor
 
-from ..explanation import Explanation, number, operand, step
+from ..explanation import Explanation, counted, number, operand, step
 from .transitions import Transitions
 
 
@@ -24,7 +24,7 @@ def explain_rank(walk: Transitions, rank: Tensor, damping: float, names: Sequenc
                 f"= {number(restart)}",
             ),
             step(
-                f"What {len(senders):,} nodes send along their links",
+                f"What it gets along {counted(len(senders), 'in-link')}",
                 rf"d\sum_j P_{{ij}}\,r_j = {d}\cdot {operand(inflow)} = {number(damping * inflow)}",
             ),
             step("Together", f"r_i = {number(restart + damping * inflow, 6)}"),

@@ -15,7 +15,7 @@ from ..checks import Check
 from ..context import Context
 from ..devices import CPU, precise, require_memory, seeded, to_host
 from ..errors import AmbiguousInputError, blaming
-from ..explanation import Explanation, Selection
+from ..explanation import Explanation, Selection, counted
 from ..progress import Progress, silent
 from ..readers.edge_list import EdgeList, Layout, read_edge_list
 from ..result import Result
@@ -51,7 +51,7 @@ class GraphResult(Result):
     @property
     def caption(self) -> str:
         kind = f"{'' if self.directed else 'un'}directed, {'un' if self.edges.weights is None else ''}weighted"
-        return f"{self.subject}{len(self.rank):,} nodes · {len(self.edges.sources):,} edges · {kind}"
+        return f"{self.subject}{counted(len(self.rank), 'node')} · {counted(len(self.edges.sources), 'edge')} · {kind}"
 
     @property
     def notes(self) -> Sequence[str]:

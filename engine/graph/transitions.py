@@ -22,7 +22,7 @@ class Transitions:
         cls, size: int, sources: Array, targets: Array, weights: Array | None, directed: bool, device: torch.device
     ) -> Self:
         """Parallel edges add up. An undirected edge runs both ways, and an undirected loop counts once."""
-        weights = np.ones(len(sources)) if weights is None else weights
+        weights = np.ones(len(sources)) if weights is None else weights / (weights.max() or 1)  # sums must not overflow
         if not directed:
             back = sources != targets
             sources, targets = (np.concatenate([sources, targets[back]]), np.concatenate([targets, sources[back]]))

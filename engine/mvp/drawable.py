@@ -76,7 +76,7 @@ def vertex_normals(positions: Tensor, faces: Tensor, progress: Progress) -> Tens
         a, b, c = (positions.index_select(0, corner) for corner in corners)
         for total, area in zip(normals, torch.linalg.cross(b - a, c - a).T, strict=True):
             total.index_add_(0, corners.flatten(), area.repeat(3))
-    return (normals / normals.square().sum(0).sqrt().clamp(min=1e-30)).T.contiguous()
+    return normals.div_(normals.square().sum(0).sqrt().clamp(min=1e-30)).T.contiguous()
 
 
 def _typical_edge(positions: Tensor, faces: Tensor) -> float:

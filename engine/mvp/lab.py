@@ -12,7 +12,7 @@ from torch import Tensor
 from ..checks import Check
 from ..context import Context
 from ..devices import precise, require_memory, to_host
-from ..explanation import Explanation, Selection
+from ..explanation import Explanation, Selection, counted
 from ..progress import Progress, silent
 from ..readers.mesh import read_mesh
 from ..result import Result, relative_error
@@ -53,7 +53,7 @@ class MvpResult(Result):
     @property
     def caption(self) -> str:
         pasted = "pasted " if self.pipeline.settings.vertices else ""
-        return f"{len(self.mesh.local):,} {pasted}vertices · {len(self.mesh.faces):,} triangles"
+        return f"{len(self.mesh.local):,} {pasted}vertices · {counted(len(self.mesh.faces), 'triangle')}"
 
     @property
     def notes(self) -> Sequence[str]:

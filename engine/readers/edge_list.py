@@ -16,9 +16,23 @@ from ..sources import Source
 from .table import Table, read_table
 from .words import Array
 
-_SOURCES = {"source", "from", "src", "origin", "fromnodeid", "fromnode", "sourceid", "sender", "node1", "id1"}
-_TARGETS = {"target", "to", "dst", "dest", "destination", "tonodeid", "tonode", "targetid", "receiver", "node2", "id2"}
-_WEIGHTS = {"weight", "weights", "value"}
+# In order of preference. "source" comes after "from", since beside from and to it tells where a row came from.
+_ENDS = (
+    ("from", "to"),
+    ("source", "target"),
+    ("src", "dst"),
+    ("origin", "destination"),
+    ("fromnodeid", "tonodeid"),
+    ("fromnode", "tonode"),
+    ("sourceid", "targetid"),
+    ("sender", "receiver"),
+    ("src", "dest"),
+    ("node1", "node2"),
+    ("id1", "id2"),
+)
+_SOURCES, _TARGETS = zip(*_ENDS, strict=True)
+_WEIGHTS = ("weight", "weights", "edgeweight", "value")
+_ARROWS = {"->": True, "-->": True, "=>": True, "→": True, "--": False, "<->": False}  # whether each is directed
 _EARLIEST_TIMESTAMP = 1e8  # seconds since 1970
 
 
@@ -67,14 +81,12 @@ def read_edge_list(path: Path, layout: Layout) -> EdgeList:
     with blaming(path):
         if path.is_file() and (not is_table(Source.at(path)) or suffix_of(path) in OTHER_GRAPH_SUFFIXES):
             raise InputError(f"a {suffix_of(path)} file is not an edge list, a table with one edge to a line")
-        table = read_table(path, layout.header, _SOURCES | _TARGETS | _WEIGHTS)
+        table = read_table(path, layout.header, {*_SOURCES, *_TARGETS, *_WEIGHTS})
         if table.text.startswith("%%MatrixMarket"):
             raise InputError("this is a Matrix Market file, not an edge list")
         ends = _end_columns(table, layout)
-        for column in ends:
-            for row in table.blanks(column)[:1]:
-                raise InputError(f"line {table.line_of(row)} has no node in column {table.titles[column]}")
         names, sources, targets = _number_nodes(*(table.columns[column] for column in ends))
+        _require_sound_ids(table, ends, names)
 
         weight_column = _weight_column(table, layout, ends)
         weights = None if weight_column is None else _weights(table, weight_column, layout)
@@ -83,7 +95,14 @@ def read_edge_list(path: Path, layout: Layout) -> EdgeList:
         directed, doubt = _direction(table, names, sources, targets)
         titles_above = [line.strip(" \t,;|") for line in table.preamble if not line.startswith(("#", "%", "sep="))]
         notes = tuple(f"Read as a title, not an edge: {line[:80]}" for line in titles_above if line)
-        return EdgeList(names, sources, targets, weights, directed, doubt, understood, notes)
+        if table.names and weights is None and layout.weighted is None:
+            unused = [
+                table.titles[column]
+                for column in _other_columns(table, ends)
+                if table.first_row_matching(column, r"[^\d.,]") is None
+            ]
+            notes += (f"Edges are unweighted; {' or '.join(unused)} could be the weight column.",) if unused else ()
+        return EdgeList(names, sources, targets, weights, directed, doubt, understood, (*table.notes, *notes))
 
 
 def _number_nodes(sources: Any, targets: Any) -> tuple[Names, Array, Array]:
@@ -100,12 +119,45 @@ def _number_nodes(sources: Any, targets: Any) -> tuple[Names, Array, Array]:
     return names, np.array(coded.chunk(0).indices), np.array(coded.chunk(1).indices)
 
 
+def _require_sound_ids(table: Table, ends: tuple[int, int], names: Names) -> None:
+    """Refuse what would quietly make a different graph."""
+    if pa.types.is_integer(table.columns[ends[0]].type):
+        return
+    for column in ends:
+        for pattern, problem in (("^$", "has no node"), ("\n", "has a quote that runs on over a line end")):
+            if (row := table.first_row_matching(column, pattern)) is not None:
+                raise InputError(f"line {table.line_of(row)} {problem} in column {table.titles[column]}")
+    if table.names:
+        repeats = pc.and_(*(pc.equal(table.columns[column], table.names[column]) for column in ends))
+        if (row := pc.index(repeats, True).as_py()) >= 0:
+            raise InputError(f"line {table.line_of(row)} repeats the header: were two files joined?")
+    floats = names.array.filter(pc.match_substring_regex(names.array, r"^\d+\.0$"))
+    twins = floats.filter(pc.is_in(pc.utf8_slice_codeunits(floats, 0, -2), names.array))
+    if len(twins):
+        twin = twins[0].as_py()
+        raise InputError(f"the ids {twin[:-2]} and {twin} would be two nodes; save both columns as whole numbers")
+
+
+def _arrow(table: Table) -> str | None:
+    """What stands between the ends in a list such as `a -> b`."""
+    first = table.columns[1][0].as_py()
+    return first if first in _ARROWS and len(pc.unique(table.columns[1])) == 1 else None
+
+
+def _other_columns(table: Table, taken: Sequence[int | None] = ()) -> list[int]:
+    columns = (
+        index for index in range(len(table.columns)) if index not in taken and not (index == 1 and _arrow(table))
+    )
+    return [index for index in columns if len(table.blanks(index)) < len(table)]
+
+
 def _end_columns(table: Table, layout: Layout) -> tuple[int, int]:
-    filled = [index for index in range(len(table.columns)) if len(table.blanks(index)) < len(table)]
+    filled = _other_columns(table)
     if len(filled) < 2:
         raise InputError("an edge list needs two columns, and only one is filled")
     ends: list[int] = []
-    for setting, names in (("source_column", _SOURCES), ("target_column", _TARGETS)):
+    pair = next((pair for pair in _ENDS if all(table.find([name]) is not None for name in pair)), _ENDS[0])
+    for setting, names in (("source_column", (pair[0], *_SOURCES)), ("target_column", (pair[1], *_TARGETS))):
         chosen = getattr(layout, setting)
         column = table.column_called(chosen) if chosen else table.find(names)
         candidates = [index for index in filled if index not in (*ends, table.find(_WEIGHTS))]
@@ -123,9 +175,7 @@ def _weight_column(table: Table, layout: Layout, ends: tuple[int, int]) -> int |
         return None
     if layout.weight_column:
         return table.column_called(layout.weight_column)
-    others = [
-        index for index in range(len(table.columns)) if index not in ends and len(table.blanks(index)) < len(table)
-    ]
+    others = _other_columns(table, ends)
     if table.names:
         column = table.find(_WEIGHTS)
     else:
@@ -173,9 +223,16 @@ def _direction(table: Table, names: Names, sources: Array, targets: Array) -> tu
             return "directed" in kinds, ""
     if _says(table, r"^% *bip\b"):
         raise InputError("this is a bipartite KONECT file, whose two columns number different nodes")
-    if _says(table, r"\bundirected\b|^% *sym\b"):
-        return False, ""
-    if _says(table, r"\bdirected\b|^% *asym\b") or table.find(_SOURCES - {"node1", "id1"}) is not None:
+    if arrow := _arrow(table):
+        return _ARROWS[arrow], ""
+    # A comment settles it only by opening with the word: "converted from an undirected graph" does not.
+    says_no = _says(table, r"^\W*(an? )?(undirected\b(?!\W*(false|no)\b)|directed\W*(false|no)\b)|^% *sym\b")
+    says_yes = _says(table, r"^\W*(a )?directed\b(?!\W*(false|no)\b)|^% *asym\b")
+    if says_yes != says_no:
+        return says_yes, ""
+    if says_no or _says(table, r"\bundirected\b"):
+        return True, "its comments speak of an undirected graph without saying that this is one"
+    if table.find(_SOURCES[:-2]) is not None:
         return True, ""
     return True, "every edge runs from the smaller id to the larger" if _is_ascending(names, sources, targets) else ""
 

@@ -1,5 +1,6 @@
 """A folder of images, as grey pixels of one size with a person's name each."""
 
+import math
 import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,7 @@ MAX_FILES = 200_000
 # Pillow would hand an EPS file to Ghostscript, which runs it.
 _FORMATS = ("PPM", "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
 _BATCH = 64
+_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}  # folders that name no person
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,15 @@ def read_images(folder: Path, progress: Progress = silent) -> Images:
         if len(pictures) < 2:
             raise InputError(". ".join([f"found {len(pictures)} usable images, and PCA needs two", *notes[:3]]))
 
-    shape, matching = Counter(picture.grey.shape for picture in pictures.values()).most_common(1)[0]
+    shapes = [picture.grey.shape for picture in pictures.values()]
+    shape, matching = Counter(shapes).most_common(1)[0]
+    if 2 * matching <= len(shapes):  # with no majority, a few icons must not decide
+        shape = sorted(shapes, key=math.prod)[len(shapes) // 2]
+        matching = shapes.count(shape)
     if large := sum(picture.was_large for picture in pictures.values()):
         notes.append(f"Scaled {large:,} images down to {LONGEST_SIDE} pixels a side")
     if matching < len(pictures):
-        notes.append(f"Fitted {len(pictures) - matching:,} images to the commonest size, {shape[1]}×{shape[0]}")
+        notes.append(f"Fitted {len(pictures) - matching:,} images to {shape[1]}×{shape[0]}")
     pixels = np.stack([_fitted(picture.grey, shape) for picture in pictures.values()])
     return Images(pixels, list(pictures), _people(list(pictures)), tuple(notes))
 
@@ -95,13 +101,17 @@ def _read_image(path: Path) -> _Picture | str | None:
             ImageOps.exif_transpose(image, in_place=True)
             # convert("L") would clip 16-bit grey.
             white = 65535 if image.mode.startswith("I") else 1 if image.mode == "F" else 255
+            is_unscaled = image.format == "TIFF" and image.mode in ("F", "I")  # nothing says what white is
             grey = (image.convert("L") if white == 255 else image).convert("F")
             grey.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.BOX)
     except UnidentifiedImageError:
         return "it is not an image that can be read" if path.suffix.lower() in (*IMAGE_SUFFIXES, ".heic") else None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         return f"it is damaged or cut short ({error})"
-    pixels = np.asarray(grey) / np.float32(white)
+    pixels = np.asarray(grey)
+    if is_unscaled:
+        white = next((white for white in (1, 255, 65535) if pixels.max() <= 1.001 * white), pixels.max())
+    pixels = pixels / np.float32(white)
     return _Picture(pixels, was_large) if np.isfinite(pixels).all() else "it has NaN or infinite pixels"
 
 
@@ -121,7 +131,7 @@ def _fitted(grey: Array, shape: tuple[int, ...]) -> Array:
 
 def _people(names: list[str]) -> list[str]:
     """The folder that each image is in or, when all share one, the start of its name: subject01.happy."""
-    folders = [name.rpartition("/")[0] for name in names]
-    if len(set(folders)) > 1:
-        return [folder.rpartition("/")[2] or "(top folder)" for folder in folders]
+    folders = [[part for part in name.split("/")[:-1] if part.lower() not in _SPLITS] for name in names]
+    if any(folder != folders[0] for folder in folders):
+        return [folder[-1] if folder else "(top folder)" for folder in folders]
     return [re.sub(r"[ _-]+\(?\d+\)?$", "", name.rpartition("/")[2].partition(".")[0]) for name in names]

@@ -4,9 +4,9 @@ import csv
 import io
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..errors import AmbiguousInputError, InputError
-from .text import read_text
+from ..explanation import counted
+from .text import decode_with_name, read_bytes
 from .words import Array, to_numbers
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # on a tie the earlier wins: "a;b;0,5" has a decimal comma
@@ -37,6 +38,7 @@ class Table:
     separator: str
     text: str
     first_line: int  # of the data, counted from 1
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -55,12 +57,18 @@ class Table:
         )
 
     def has_commas(self, index: int) -> bool:
-        column = self.columns[index]
-        return not pa.types.is_integer(column.type) and bool(pc.any(pc.match_substring(column, ",")).as_py())
+        return self.first_row_matching(index, ",") is not None
 
-    def find(self, names: Collection[str]) -> int | None:
-        """The first column with one of these names, ignoring case, spaces and punctuation."""
-        return next((index for index, name in enumerate(self.names or ()) if _plain(name) in names), None)
+    def find(self, names: Iterable[str]) -> int | None:
+        """The column with the first of these names that there is, ignoring case, spaces and punctuation."""
+        plain = [_plain(name) for name in self.names or ()]
+        return next((plain.index(name) for name in names if name in plain), None)
+
+    def first_row_matching(self, index: int, pattern: str) -> int | None:
+        if pa.types.is_integer(self.columns[index].type):
+            return None
+        row: int = pc.index(pc.match_substring_regex(self.columns[index], pattern), True).as_py()
+        return None if row < 0 else row
 
     def column_called(self, name: str) -> int:
         """A column by its name or, failing that, its number from 0."""
@@ -107,21 +115,65 @@ class Table:
 
 def read_table(path: Path, header: bool | None, known_names: Collection[str]) -> Table:
     """Read a table of two or more columns. A first row with one of `known_names` is a header."""
-    text = unicodedata.normalize("NFC", read_text(path))  # é is one name, however it was composed
-    sample = text if len(text) < _SAMPLE_CHARACTERS else text[:_SAMPLE_CHARACTERS].rpartition("\n")[0]
+    text, encoding = decode_with_name(read_bytes(path))
+    text = _without_comments_among_numbers(unicodedata.normalize("NFC", text))  # é is one name, however composed
+    table = _read(text, header, known_names)
+    if table.names is None and header is None:
+        table = _with_commented_header(table, known_names)
+    if encoding == "ascii" or encoding.startswith("utf"):
+        return table
+    return replace(
+        table, notes=(f"The file is not UTF-8, and was read as {encoding}. If names look wrong, save it as UTF-8.",)
+    )
+
+
+def _sample_of(text: str) -> str:
+    return text if len(text) < _SAMPLE_CHARACTERS else text[:_SAMPLE_CHARACTERS].rpartition("\n")[0]
+
+
+def _without_comments_among_numbers(text: str) -> str:
+    """Where all the data is numbers, `#2 1` and `3 1 # note` can only be comments."""
+    sample = _sample_of(text)
+    if not (re.search(r"[#%]\d|\d[ \t]*#", sample) or text.find("#", len(sample)) >= 0):
+        return text
+    rows = [line.partition("#")[0] for line in sample.split("\n") if line.strip() and line[0] not in "#%"]
+    if not rows or not re.fullmatch(r"[-+\d\s.,;|eE]*", "".join(rows[1:] or rows)):
+        return text
+    return re.sub(r"(?m)^([#%])(?=\d)|(?<=\d)[ \t]*#.*", lambda found: f"{found[1]} " if found[1] else "", text)
+
+
+def _with_commented_header(table: Table, known_names: Collection[str]) -> Table:
+    """NumPy's savetxt and SNAP write the header as the last comment."""
+    for line in [line for line in table.preamble if line.strip()][-1:]:
+        for _, cells in _records(line.lstrip("#%/ "), " " if table.separator == "\t" else table.separator):
+            if len(cells) == len(table.columns) and _names_columns(cells, known_names):
+                return replace(table, names=cells)
+    return table
+
+
+def _names_columns(cells: list[str], known_names: Collection[str]) -> bool:
+    return sum(_plain(cell) in known_names for cell in cells) > 1
+
+
+def _read(text: str, header: bool | None, known_names: Collection[str]) -> Table:
+    sample = _sample_of(text)
     separator, width = _dialect(sample)
     first_line, first_row = _first_row(sample, separator, width)
     *preamble, body = text.split("\n", first_line - 1)
-    is_named = not any(_NUMBER.fullmatch(cell) for cell in first_row)
+    is_named = _names_columns(first_row, known_names) or not any(_NUMBER.fullmatch(cell) for cell in first_row)
     if header in (None, is_named) and (columns := _parse_whole_numbers(body, separator, width, is_named)):
         return Table(columns, first_row if is_named else None, preamble, separator, text, first_line + is_named)
+    if '"' in body and body.count('"') % 2:
+        deque(_records(text, separator, first_line, strict=True), 0)  # raises if a quote is left open
     columns = _parse(body, separator, width)
     if columns is None:
         line, cells = next(
             (record for record in _records(text, separator, first_line) if _is_ragged(record[1], width)),
             (first_line, []),
         )
-        raise InputError(f"line {line} has {_values(cells)} where the others have {width}: is it cut short?")
+        raise InputError(
+            f"line {line} has {counted(len(cells), 'value')} where the others have {width}: is it cut short?"
+        )
     if header is None:
         header = _has_header(first_row, columns, known_names, first_line)
     if not header:
@@ -135,18 +187,19 @@ def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
-def _records(text: str, separator: str, first_line: int = 1) -> Iterator[tuple[int, list[str]]]:
+def _records(text: str, separator: str, first_line: int = 1, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Line numbers and cells of the rows that hold anything. Slow, so for samples and messages only."""
     lines = ("" if _COMMENT.match(line) else line for line in islice(io.StringIO(text), first_line - 1, None))
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict), first_line
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
-                yield reader.line_num + first_line - 1, [cell.strip() for cell in cells]
+                yield line, [cell.strip() for cell in cells]
+            line = first_line + reader.line_num
     except csv.Error as error:
-        raise InputError(f"line {reader.line_num + first_line - 1} is not a row of a table: {error}") from error
+        raise InputError(f"line {line} opens a quote that is not closed, or is far too long") from error
 
 
 def _dialect(sample: str) -> tuple[str, int]:
@@ -172,7 +225,7 @@ def _first_row(sample: str, separator: str, width: int) -> tuple[int, list[str]]
     for line, cells in records[:start]:
         is_data = sum(map(bool, cells)) > 1 and separator != " " and not cells[0].startswith(("#", "%"))
         if is_data or all(_NUMBER.fullmatch(cell) for cell in cells):
-            raise InputError(f"line {line} has {_values(cells)} where the others have {width}")
+            raise InputError(f"line {line} has {counted(len(cells), 'value')} where the others have {width}")
     return records[start]
 
 
@@ -228,7 +281,7 @@ def _parse(body: str, separator: str, width: int) -> list[Any] | None:
         )
     except pa.ArrowInvalid:
         return None
-    columns = [pc.ascii_trim_whitespace(column).combine_chunks() for column in table.columns]
+    columns = [pc.utf8_trim_whitespace(column).combine_chunks() for column in table.columns]
     filled = np.any([pc.binary_length(column).to_numpy() for column in columns], axis=0)
     return columns if filled.all() else [column.filter(filled) for column in columns]
 
@@ -237,11 +290,9 @@ def _has_header(first_row: list[str], columns: list[Any], known_names: Collectio
     below = [column[1:] for column in columns]
     is_number = [bool(_NUMBER.fullmatch(cell)) for cell in first_row]
     recurs = (pc.any(pc.is_in(column, pa.array(first_row, pa.large_string()))).as_py() for column in below)
-    if any(is_number):
-        return False
-    if sum(_plain(cell) in known_names for cell in first_row) > 1:
+    if _names_columns(first_row, known_names):
         return True
-    if not len(below[0]):
+    if any(is_number) or not len(below[0]):
         return False
     if any(all(_NUMBER.fullmatch(cell) for cell in column[:100].to_pylist()) for column in below):
         return True
@@ -250,7 +301,3 @@ def _has_header(first_row: list[str], columns: list[Any], known_names: Collectio
     raise AmbiguousInputError(
         f"is line {line} ({', '.join(first_row)[:80]}) a header or data?", "header", {"Header": True, "Data": False}
     )
-
-
-def _values(cells: list[str]) -> str:
-    return "1 value" if len(cells) == 1 else f"{len(cells)} values"

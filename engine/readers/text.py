@@ -8,6 +8,20 @@ import pyarrow as pa
 from ..errors import InputError
 
 MAX_FILE_BYTES = 4 << 30
+# Given every code page to choose from, the library takes a short Western file for a DOS or Baltic one.
+_ENCODINGS = [
+    "ascii",
+    "utf_8",
+    "utf_16",
+    "utf_16_le",
+    "utf_16_be",
+    "utf_32",
+    "cp1252",
+    "cp1251",
+    "cp932",
+    "cp949",
+    "gb18030",
+]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -16,7 +30,8 @@ def read_bytes(path: Path) -> bytes:
         raise InputError("this is a folder, and a file is needed")
     chunks: list[bytes] = []
     size = path.stat().st_size
-    with pa.input_stream(str(path)) as stream:
+    packing = {".gz": "gzip", ".bz2": "bz2"}.get(path.suffix)
+    with path.open("rb") as file, pa.input_stream(file, packing) if packing else file as stream:
         while size <= MAX_FILE_BYTES and (chunk := stream.read(max(size, 1 << 20) if not chunks else 1 << 24)):
             chunks.append(chunk)
             size = max(size, sum(map(len, chunks)))
@@ -27,12 +42,17 @@ def read_bytes(path: Path) -> bytes:
     return b"".join(chunks)
 
 
-def decode(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(data).best()
+def decode_with_name(data: bytes) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
     if match is None:
         raise InputError("this is not a text file")
     text = str(match)
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text, match.encoding
+
+
+def decode(data: bytes) -> str:
+    return decode_with_name(data)[0]
 
 
 def read_text(path: Path) -> str:

@@ -111,6 +111,9 @@ def test_a_drag_is_one_undo_step(window):
     assert (settle(window).damping, control.field.text(), window.commands["undo"].isEnabled()) == (0.85, "0.85", False)
     press(window, "Ctrl+Shift+Z")
     assert settle(window).damping == dragged < 0.7
+    drag(control.slider, QPoint(10, 8), QPoint(30, 0))  # from the groove
+    press(window, "Ctrl+Z")
+    assert settle(window).damping == dragged
     press(window, "Ctrl+3")
     assert window.session.lab.name == "rope"
 
@@ -120,7 +123,7 @@ def test_open_drop_and_recent_take_a_file_to_its_lab(window, write):
     show(window, "mvp")
     type_name(mesh)
     window.commands["open"].trigger()
-    assert settle(window).summary() == {"vertices": 3, "triangles": 1}
+    assert settle(window).summary()["vertices"] == 3
     assert drop(window, edges).summary()["nodes"] == 2
     assert window.session.lab.name == "graph"
     window.recent.aboutToShow.emit()

@@ -96,3 +96,12 @@ def test_wheel_drag_hover_and_double_click(heatmap):
     assert heatmap.cell_at(QPointF(260, 180)) == under
     heatmap.reset_view()
     assert heatmap.frame.cells == QRectF(0, 0, 100, 200)
+
+
+def test_cells_stay_under_their_labels_after_a_resize(heatmap):
+    matrix = one_peak((6, 9), 5, 8, 1)
+    draw(heatmap, matrix)
+    heatmap.resize(800, 600)
+    wait_until(lambda: heatmap.is_settled)
+    shown = colour_at(heatmap, heatmap.frame.box(5, 8).bottomRight() - QPointF(3, 3))
+    np.testing.assert_allclose(shown, colours_for(matrix)[-1, :3], atol=3)

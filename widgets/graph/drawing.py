@@ -128,7 +128,7 @@ class GraphDrawing(Scene):
             painter.drawEllipse(here, radius, radius)
         self._label_nodes(painter, bounds)
         painter.setPen(QColor(colours.muted))
-        legend = f"Area follows PageRank · orange: the top {self._top_count}, and ties"
+        legend = "Area follows PageRank · orange: the highest ranked"
         if self._chosen is not None and len(self._senders):
             some = f"{_MOST_LIT_LINKS} of " if len(self._senders) > _MOST_LIT_LINKS else ""
             legend += f" · lit: {some}{len(self._senders):,} in-links"

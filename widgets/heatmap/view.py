@@ -4,7 +4,7 @@ import math
 from itertools import product
 from typing import Any
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QPen, QResizeEvent
 from vispy import gloo
 
@@ -40,6 +40,8 @@ class Heatmap(Canvas):
         self._mark: QRectF | None = None
         self._program = quad_program("heatmap.frag")
         self._colours: Any = None
+        self._patience = QTimer(self, singleShot=True, interval=400)
+        self._patience.timeout.connect(self.overlay.update)
 
     @property
     def matrix(self) -> Matrix | None:
@@ -52,6 +54,10 @@ class Heatmap(Canvas):
     @property
     def is_settled(self) -> bool:
         return self._requested is None and (self._next is None or not self.isVisible())
+
+    @property
+    def _is_late(self) -> bool:
+        return self._requested is not None and not self._patience.isActive()
 
     def set_matrix(self, matrix: Matrix) -> None:
         """The old picture stays until the new one is ready, and the zoom stays while the shape does."""
@@ -106,9 +112,9 @@ class Heatmap(Canvas):
             self.picked.emit(*cell)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        if self._store:
+        if self._store:  # first, because resizing the canvas draws it
             self._lay_out(self._store.matrix)
+        super().resizeEvent(event)
 
     def _show(self, store: TileStore) -> None:
         if self._store is None or self._store.matrix.shape != store.matrix.shape:
@@ -158,6 +164,7 @@ class Heatmap(Canvas):
             self._jobs.cancel(("tiles", id(self)))
             done(work(silent))
         else:
+            self._patience.start()
             self._jobs.submit(("tiles", id(self)), work, done)
 
     def draw(self, width: int, height: int) -> None:
@@ -212,6 +219,8 @@ class Heatmap(Canvas):
                 painter.setPen(QPen(QColor(colour), thickness))
                 painter.drawRect(box.adjusted(-grow_x, -grow_y, grow_x, grow_y))
         painter.setClipping(False)
+        if self._is_late:
+            draw_chip(painter, "Drawing…", frame.plot.topRight(), frame.plot.adjusted(4, 4, -4, -4))
         if self.pointer is not None and (cell := self.cell_at(self.pointer)):
             is_low = self.pointer.y() > self.height() - 70
             draw_chip(

@@ -26,6 +26,9 @@ SAVED = {
     "plain title": "Who writes to whom\n\n" + CLEAN,
     "empty rows": CLEAN.replace("\nNA", "\n\n,,\n# a note\nNA"),
     "other order": "id,weight,to,from\n1,1.5,NA,Zoë\n2,1250.25,007,NA\n3,2,Zoë,007",
+    "commented header": "# id,source,target,weight\n1,Zoë,NA,1.5\n2,NA,007,1250.25\n3,007,Zoë,2",
+    "rival names": "source,from,to,value,edge_weight\nweb,Zoë,NA,9,1.5\nweb,NA,007,9,1250.25\nweb,007,Zoë\u00a0,9,2",
+    "arrows": "Zoë -> NA 1.5\nNA -> 007 1250.25\n007 -> Zoë 2",
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
 }
 
@@ -104,6 +107,10 @@ def test_an_ambiguous_file_names_the_setting_that_settles_it(write, content, set
         ("7\n2 1\n1 2\n", "line 1 has 1 value"),
         ("a,b\nb,a\nc,a,b\n", "line 3 has 3 values"),
         ("from,to\na,b\n\nb,\n", "line 4 has no node"),
+        ('from,to\na,"b\nb,c\nc,a', "line 2 opens a quote"),
+        ('from,to\na,"b\nb,c"\nc,a', "line 2 has a quote that runs on"),
+        ("from,to\na,b\nfrom,to\nb,a", "line 3 repeats the header"),
+        ("from,to\n1,2.0\n2,1.0", "2 and 2.0 would be two nodes"),
         ("2 1 1\n\n1 2 -3\n", "line 3: weight -3 is negative"),
         ("2 1 1\n1 2 NaN\n", "line 2: 'NaN' is not a finite number"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "not a text file"),
@@ -113,3 +120,30 @@ def test_an_ambiguous_file_names_the_setting_that_settles_it(write, content, set
 def test_bad_lists_name_the_line(write, content, message):
     with pytest.raises(InputError, match=f"g.txt: .*{message}"):
         listed(write("g.txt", content))
+
+
+def test_comments_among_numbers_and_a_year_in_the_header(write):
+    assert listed(write("g", "3 1 # first\n#2 1\n1 2\n")) == [("3", "1"), ("1", "2")]
+    assert listed(write("g", "from,to,2020\na,b,1\n")) == [("a", "b")]
+
+
+def test_a_windows_file_keeps_its_accents_and_says_how_it_was_read(write):
+    path = write("g.csv", "from,to,count\nKöln,São Paulo,3\nMálaga,München,4\n".encode("cp1252"))
+    assert listed(path) == [("Köln", "São Paulo"), ("Málaga", "München")]
+    encoding, weights = read_edge_list(path, Layout()).notes
+    assert "cp1252" in encoding
+    assert "count could be the weight" in weights
+
+
+@pytest.mark.parametrize(
+    ("comment", "directed", "is_sure"),
+    [
+        ("# Undirected graph", False, True),
+        ("# directed: false", False, True),
+        ("# From an undirected graph\n# Directed graph", True, True),
+        ("# not undirected", True, False),
+    ],
+)
+def test_a_comment_settles_the_direction_only_when_it_is_plain(write, comment, directed, is_sure):
+    read = read_edge_list(write("g", f"{comment}\n3 1\n1 2\n"), Layout())
+    assert (read.directed, not read.doubt) == (directed, is_sure)

@@ -26,7 +26,7 @@ def test_every_way_of_saving_a_picture_gives_the_same_pixels(tmp_path, write):
     assert images.people == list("aabbcd")
     np.testing.assert_allclose(images.pixels[:5], np.stack([RAMP / 255] * 5), atol=1e-6)
     np.testing.assert_allclose(images.pixels[5], RAMP / 255, atol=0.02)
-    assert images.notes == ("Fitted 1 images to the commonest size, 10×12",)
+    assert images.notes == ("Fitted 1 images to 10×12",)
 
 
 def test_damaged_images_are_named_and_left_out(data, tmp_path):
@@ -45,3 +45,13 @@ def test_a_folder_without_faces_and_a_file_are_named(tmp_path, write):
         read_images(tmp_path)
     with pytest.raises(InputError, match="a folder of face images is needed"):
         read_images(write("a.txt", "x"))
+
+
+def test_unscaled_tiffs_an_icon_and_train_and_test_folders(tmp_path):
+    for index, (folder, kind) in enumerate([("anna/train", "f4"), ("anna/test", "i4"), ("bo/train", "u1")]):
+        (tmp_path / folder).mkdir(parents=True)
+        Image.fromarray(RAMP[index:].astype(kind)).save(tmp_path / folder / "1.tif")
+    Image.new("L", (2, 2)).save(tmp_path / "anna/a.png")
+    images = read_images(tmp_path)
+    assert (images.pixels.shape, images.people) == ((4, 11, 10), ["anna", "anna", "anna", "bo"])
+    np.testing.assert_allclose(images.pixels[1:].mean(axis=(1, 2)), RAMP.mean() / 255, atol=0.06)
