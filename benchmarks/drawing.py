@@ -29,11 +29,11 @@ SIZE = (1280, 720)
 class Stock(app.Canvas):
     """One stock visual under a given matrix, with no scene graph to pay for."""
 
-    def __init__(self, result: MvpResult) -> None:
+    def __init__(self, result: MvpResult, shading: str | None = None) -> None:
         super().__init__(app="pyside6", size=SIZE, autoswap=False)
         whole = result.drawable.levels[0]
         if len(whole.faces):
-            self.visual = visuals.MeshVisual(whole.positions, whole.faces, color="#6aa9ff")  # unlit, unlike ours
+            self.visual = visuals.MeshVisual(whole.positions, whole.faces, color="#6aa9ff", shading=shading)
         else:
             self.visual = visuals.MarkersVisual(pos=whole.positions, size=1, edge_width=0, face_color="#6aa9ff")
         self.visual.transforms.configure(canvas=self, viewport=(0, 0, *SIZE))
@@ -66,12 +66,16 @@ def _whole_frame(view: CameraView) -> None:
 def _beside_stock(path: Path, name: str, peer: str, goal: float, device: str) -> Iterator[Row]:
     context, source = Context(resolve(device), pictures=True), Source.at(path)
     turns = [compute(source, MvpSettings(aspect=16 / 9, rotate=(0, 3 * step, 0)), context) for step in range(40)]
-    stock = Stock(turns[0])
-    wait_until(lambda: stock.frames)
-    stock.set_current()
-    stock_whole = fastest(partial(stock.on_draw, None), 5)
-    stock_dragged = frame_time(lambda step: stock.display(turns[step % 40]), stock)
-    stock.close()
+    stocks = {peer: None, f"{peer}, lit as ours is": "smooth"} if len(turns[0].mesh.faces) else {peer: None}
+    stock_whole = {}
+    for title, shading in stocks.items():
+        stock = Stock(turns[0], shading)
+        wait_until(lambda stock=stock: stock.frames)
+        stock.set_current()
+        stock_whole[title] = fastest(partial(stock.on_draw, None), 7)
+        if shading is None:
+            stock_dragged = frame_time(lambda step, stock=stock: stock.display(turns[step % 40]), stock)
+        stock.close()
 
     jobs = Jobs()
     view = CameraView(jobs)
@@ -80,8 +84,10 @@ def _beside_stock(path: Path, name: str, peer: str, goal: float, device: str) ->
     view.display(turns[0])
     wait_until(lambda: view.is_settled)
     view.gl.set_current()
-    whole = fastest(partial(_whole_frame, view), 5)
-    yield Row(f"{name}: a frame at full detail", whole, peer, stock_whole, goal)
+    whole = fastest(partial(_whole_frame, view), 7)
+    yield from (
+        Row(f"{name}: a frame at full detail", whole, title, seconds, goal) for title, seconds in stock_whole.items()
+    )
     dragged = frame_time(lambda step: view.display(turns[step % 40]), view)
     yield Row(f"{name}: a frame while dragging", dragged, peer, stock_dragged, 8, view.describe(view.level))
     wait_until(lambda: view.is_settled)

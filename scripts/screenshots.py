@@ -9,7 +9,7 @@ IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 TEXT = "When Mary and John went to the store, John gave a drink to"
 SHOTS = {
     "attention": ("dark", "openai-community/gpt2", {"text": TEXT, "layer": 9, "head": 9}, Selection("weights", 13, 1)),
-    "mvp": ("dark", None, {}, None),
+    "mvp": ("dark", None, {"eye": (1.2, 0.7, 2.4), "fov": 40.0}, Selection("vertex", 2200)),
     "rope": ("light", None, {}, Selection("pair", 3)),
     "faces": ("light", None, {"components": 12}, None),
     "graph": ("light", None, {}, None),

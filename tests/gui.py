@@ -12,6 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QStyle
 
 from eigenscope.display import application
+from eigenscope.engine.sources import SAMPLE
 from eigenscope.labs import LABS
 from eigenscope.preferences import Preferences
 from eigenscope.widgets import theme
@@ -86,10 +87,10 @@ def settle(window):
     return window.session.shown and window.session.shown.result
 
 
-def show(window, name, location=None, **settings):
+def show(window, name, location=None, /, **settings):
     """Open something in a lab, and return the lab's panels."""
     lab = LABS[name]
-    window.show_lab(lab, location and lab.source(str(location)), lab.settings.of(**settings))
+    window.show_lab(lab, lab.source(str(location)) if location else SAMPLE, lab.settings.of(**settings))
     settle(window)
     assert not window.session.failure
     return window.page.view

@@ -176,7 +176,11 @@ class VectorControl(Control):
 
     def display(self, value: Any, automatic: Any, highest: int | None) -> None:
         self._value = value or automatic or self._value
-        for field, part in zip(self.fields, self._value, strict=True):
+        for field, exact in zip(self.fields, self._value, strict=True):
+            field.setToolTip(f"{exact:.15g}")
+            part = (
+                0 if abs(exact) < 1e-6 * min(max(map(abs, self._value)), 1000) else exact
+            )  # its exponent would not fit
             field.display(f"{part + 0.0:.4g}" if abs(part) < 1000 else f"{round(part, 3):.12g}", value is None)
 
     def _on_changed(self, direction: int = 0) -> None:

@@ -38,14 +38,18 @@ class MatrixGrid(QWidget):
         self.setToolTip("Click an entry for its formula, or the title to take the matrix apart")
 
     def set_values(self, values: NDArray[Any]) -> None:
-        is_comparable = values.shape == self.values.shape
-        self._changed = ~np.isclose(values, self.values, 1e-9, 1e-12) if is_comparable else np.zeros(values.shape, bool)
+        is_comparable, was_lit = values.shape == self.values.shape, self._changed.any()
+        self._changed = (
+            ~np.isclose(values, self.values, 1e-12, 1e-14) if is_comparable else np.zeros(values.shape, bool)
+        )
         self.values = values
-        self.update()
+        if was_lit or self._changed.any() or not is_comparable:
+            self.update()
 
     def choose(self, cell: tuple[int, int] | None) -> None:
-        self._chosen = cell
-        self.update()
+        if cell != self._chosen:
+            self._chosen = cell
+            self.update()
 
     def box(self, row: int, column: int) -> QRectF:
         rows, columns = self.values.shape
@@ -78,9 +82,10 @@ class MatrixGrid(QWidget):
                     (x + inward, whole.bottom()),
                 )
                 painter.drawPolyline([QPointF(*corner) for corner in corners])
+            zeros = np.abs(self.values) <= 1e-14 * np.abs(self.values).max(axis=1, keepdims=True)  # but for rounding
             for row, column in np.ndindex(rows, columns):
                 box, value = self.box(row, column), float(self.values[row, column])
-                is_zero = abs(value) < 1e-14 * np.abs(self.values[row]).max() or value == 0
+                is_zero = zeros[row, column]
                 if self._changed[row, column]:
                     painter.fillRect(box.adjusted(1, 1, -1, -1), QColor(colours.accent_soft))
                 if self._chosen == (row, column):

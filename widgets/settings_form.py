@@ -22,6 +22,7 @@ class SettingsForm(QScrollArea):
         self.headings: dict[str, QToolButton] = {}
         self._states: dict[str, tuple[Any, Any, int | None]] = {}
         self._unused: frozenset[str] = frozenset()
+        self._shown_rows: object = None
         content = QWidget()
         self._grid = QGridLayout(content)
         self._grid.setContentsMargins(10, 0, 2, 6)
@@ -38,7 +39,6 @@ class SettingsForm(QScrollArea):
         self.setMinimumWidth(250)
 
     def display(self, settings: Settings, hints: FormHints) -> None:
-        self._unused = hints.unused
         for name, control in self.controls.items():
             state = (getattr(settings, name), hints.automatic.get(name), hints.highest.get(name))
             if state != self._states.get(name):
@@ -47,7 +47,13 @@ class SettingsForm(QScrollArea):
                     self.headings[control.spec.style.group].setChecked(True)  # nothing in force stays out of sight
                 self._states[name] = state
                 control.display(*state)
-        self._show_rows()
+        rows = (
+            hints.unused,
+            [self._states[name][0] == control.spec.default for name, control in self.controls.items()],
+        )
+        if rows != self._shown_rows:
+            self._unused, self._shown_rows = hints.unused, rows
+            self._show_rows()
 
     def _show_rows(self) -> None:
         for name, control in self.controls.items():

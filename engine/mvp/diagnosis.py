@@ -95,11 +95,21 @@ def _fault(pipeline: Pipeline, mesh: Mesh, progress: Progress) -> Diagnosis | No
             else "depth_function"
         )
         return Diagnosis("depth", message, f"restore the {name.replace('_', ' ')}", {name: None})
-    return _matrix_fault(pipeline, mesh, progress) or _aim_fault(pipeline, mesh, fate, shared_planes)
+    return _matrix_fault(pipeline, mesh) or _aim_fault(pipeline, mesh, fate, shared_planes)
 
 
-def _matrix_fault(pipeline: Pipeline, mesh: Mesh, progress: Progress) -> Diagnosis | None:
+def _matrix_fault(pipeline: Pipeline, mesh: Mesh) -> Diagnosis | None:
     settings = pipeline.settings
+    for letter, matrix in pipeline.factors:
+        if _is_singular(matrix):
+            message, name = f"{letter} is singular: it flattens the mesh to nothing.", f"{NAMES[letter]}_matrix"
+            if settings.mvp_matrix or getattr(settings, name):
+                return Diagnosis(
+                    "singular", message, "drop the pasted matrix", {"mvp_matrix" if settings.mvp_matrix else name: None}
+                )
+            return Diagnosis(
+                "singular", message, "make zero scales 1", {"scale": tuple(part or 1.0 for part in settings.scale)}
+            )
     matrices = {name: parse_matrix(text, settings.major, name) for name in PASTED if (text := getattr(settings, name))}
     suspects = [name for name, matrix in matrices.items() if looks_transposed(matrix)]
     if matrices and pipeline.chosen.major:
@@ -113,16 +123,6 @@ def _matrix_fault(pipeline: Pipeline, mesh: Mesh, progress: Progress) -> Diagnos
         listed = matrices[name] if settings.major == "column" else matrices[name].T
         message = f"The {name.replace('_', ' ')} is probably transposed: its last column looks like a last row."
         return Diagnosis("transposed", message, "transpose it", {name: str(listed.tolist())})
-    for letter, matrix in pipeline.factors:
-        if _is_singular(matrix):
-            message, name = f"{letter} is singular: it flattens the mesh to nothing.", f"{NAMES[letter]}_matrix"
-            if settings.mvp_matrix or getattr(settings, name):
-                return Diagnosis(
-                    "singular", message, "drop the pasted matrix", {"mvp_matrix" if settings.mvp_matrix else name: None}
-                )
-            return Diagnosis(
-                "singular", message, "make zero scales 1", {"scale": tuple(part or 1.0 for part in settings.scale)}
-            )
     if pipeline.chosen.order != "PVM":
         message = f"The product is in the wrong order: {'·'.join(settings.order)} applies {settings.order[2]} first."
         return Diagnosis("order", message, "multiply as P·V·M", {"order": "PVM"})

@@ -69,14 +69,17 @@ def drawable(mesh: Mesh, progress: Progress) -> Drawable:
 
 def vertex_normals(positions: Tensor, faces: Tensor, progress: Progress) -> Tensor:
     """The mean of the normals of the triangles around each vertex, weighted by area."""
-    normals = positions.new_zeros(3, len(positions))  # an axis at a time scatters much faster than a row at a time
+    normals: Tensor = positions.new_zeros(
+        3, len(positions)
+    )  # an axis at a time scatters much faster than a row at a time
     for start in range(0, len(faces), _BAND):
         progress("Finding normals", start / len(faces))
         corners = faces[start : start + _BAND].T.contiguous()
         a, b, c = (positions.index_select(0, corner) for corner in corners)
         for total, area in zip(normals, torch.linalg.cross(b - a, c - a).T, strict=True):
             total.index_add_(0, corners.flatten(), area.repeat(3))
-    return normals.div_(normals.square().sum(0).sqrt().clamp(min=1e-30)).T.contiguous()
+    normals.div_(normals.square().sum(0).sqrt().clamp(min=1e-30))
+    return normals.T.contiguous()
 
 
 def _typical_edge(positions: Tensor, faces: Tensor) -> float:
@@ -92,7 +95,7 @@ def _clustered(
     _, cluster, sizes = ((x << 42) | (y << 21) | z).unique(return_inverse=True, return_counts=True)
 
     def means(values: Tensor) -> Tensor:
-        return torch.stack([cluster.bincount(axis.contiguous()) for axis in values.T], dim=1).float() / sizes[:, None]
+        return torch.stack([cluster.bincount(axis.contiguous()) / sizes for axis in values.T], dim=1).float()
 
     merged = cluster.int().index_select(0, faces.flatten()).view(-1, 3)
     a, b, c = merged.T

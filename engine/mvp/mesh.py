@@ -33,4 +33,5 @@ class Mesh:
     @property
     def digits(self) -> int:
         """Significant digits that tell vertices apart, however far from the origin the mesh lies."""
-        return 4 + math.ceil(math.log10(max(float(self.centre.abs().max()) / self.radius / 3, 1)))
+        remoteness = float(self.centre.abs().max()) / self.radius
+        return 4 if remoteness < 10 else min(6 + math.ceil(math.log10(remoteness)), 15)

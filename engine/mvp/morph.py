@@ -141,7 +141,7 @@ def _frustum(pipeline: Pipeline, mesh: Mesh) -> tuple[Tensor | None, Tensor, Ten
     front = corners[:4] / corners[:4, 3:]
     rays = corners[4:] - corners[4:, 3:] * front  # from near to far, times the far corner's w, which may be 0
     lengths = rays.norm(dim=1, keepdim=True)
-    enough = 2.5 * transforms.transform(pipeline.to_view, mesh.box_corners)[:, :3].norm(dim=1).max()
+    enough = 1.8 * transforms.transform(pipeline.to_view, mesh.box_corners)[:, :3].norm(dim=1).max()
     is_far_cut = bool((lengths > enough * corners[4:, 3:]).any())
     back = front + rays * enough / lengths.max() if is_far_cut else corners[4:] / corners[4:, 3:]
     true_far = corners[4:] * (back @ last[3])[:, None]  # with the w in clip space that the drawn corners have

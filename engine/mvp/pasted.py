@@ -60,9 +60,15 @@ def parse_vertices(text: str, joined_as: str | None) -> MeshFile:
 
 
 def looks_transposed(matrix: Array) -> bool:
-    """Whether the last column, and not the last row, is 0 0 0 1 or a perspective's 0 0 ±1 0."""
+    """Whether the columns end as the rows should."""
 
-    def ends_well(row: Array) -> bool:
-        return np.abs(row).tolist() in ([0, 0, 0, 1], [0, 0, 1, 0])
+    def ends_well(rows: Array) -> bool:
+        """Affine, or a perspective: there z and w both follow the distance, so their rows are parallel."""
+        z, w = rows[2, :3], rows[3, :3]
+        if not w.any():
+            return bool(rows[3, 3] == 1)
+        is_lens = not w[:2].any()  # it looks straight down z, and then w is the distance itself
+        is_parallel = np.linalg.norm(np.cross(z, w)) <= 1e-4 * np.linalg.norm(z) * np.linalg.norm(w)
+        return bool(is_parallel and (not is_lens or abs(w[2]) == 1))
 
-    return ends_well(matrix[:, 3]) and not ends_well(matrix[3])
+    return ends_well(matrix.T) and not ends_well(matrix)

@@ -47,7 +47,11 @@ def test_every_lab_opens_on_a_checked_sample_and_fits_a_laptop(window, choice):
         picture = pixels(window.page.main_panel)
         assert picture[-1, 0].tolist() == rgb(theme.named(choice).panel).tolist()
         assert (picture != picture[-1, 0]).any(axis=2).mean() > 0.05
-        areas = [dock.width() * dock.height() for dock in window.page.area.docks.values()]
+        areas = [
+            dock.width() * dock.height()
+            for dock in window.page.area.docks.values()
+            if not dock.visibleRegion().isEmpty()
+        ]
         assert areas[0] == max(areas)
 
 

@@ -49,7 +49,7 @@ def test_the_camera_frames_any_mesh(compute, write, seed):
         ({"eye": (1, 1, 1), "target": (1, 1, 1)}, "same point"),
         ({"eye": (0, 5, 0), "target": (0, 0, 0), "up": (0, 2, 0)}, "along its up"),
         ({"near": 5, "far": 2}, r"near \(5\) must be less than far \(2\)"),
-        ({"near": 0}, "near cannot be 0"),
+        ({"near": 0}, "near cannot be 0: a perspective divides"),
         ({"eye": (0, math.inf, 0)}, "finite"),
     ],
 )

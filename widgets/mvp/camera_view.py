@@ -59,6 +59,7 @@ class CameraView(MeshView):
             gloo.set_clear_depth(chosen.depth_clear)
             gloo.clear(color=False, depth=True)
         gloo.set_scissor(*_as_ints(self._viewport_in(window, is_y_up=True).intersected(window)))
+        gloo.set_state(scissor_test=pipeline.settings.viewport is not None)  # it costs software GL at every triangle
         winding = kept_winding(pipeline)
         gloo.set_state(depth_test=True, depth_func=chosen.depth_function, line_width=pixel, front_face="ccw")
         gloo.set_state(cull_face=bool(winding) and ("back" if winding > 0 else "front"))

@@ -109,7 +109,7 @@ class Observer(MeshView):
             near, far = (
                 plane[plane[:, 1].argsort()[2:]].mean(0) + np.array([0, 0.05, 0]) for plane in to_host(stage.frustum)
             )
-            labels += [("far is farther" if stage.is_far_cut else "far", far), ("near", near)]
+            labels += [("far, drawn nearer" if stage.is_far_cut else "far", far), ("near", near)]
         painter.setPen(QColor(colours.text))
         taken: list[QRectF] = []
         for text, point in labels:

@@ -13,7 +13,7 @@ from eigenscope.engine.readers.words import Array
 from .. import theme
 from ..canvas import program
 
-_PART = 250_000  # primitives; software GL draws this many in a few hundredths of a second
+_PART = 125_000  # primitives; software GL draws this many in a few hundredths of a second
 _SLOTS = 64  # a side of the picture that clip coordinates are read back from
 
 

@@ -154,3 +154,27 @@ def test_a_mirrored_gltf_strip_still_faces_the_front(write):
 def test_bad_files_name_the_file_and_the_cause(write, name, content, message):
     with pytest.raises(InputError, match=f"{name}: .*{message}"):
         read_mesh(write(name, content))
+
+
+def test_colours_in_every_format(data, write):
+    obj = read_mesh(data / "meshes/obj/cube_with_vertexcolors.obj")
+    np.testing.assert_allclose(obj.colours[3], [0.87843, 0, 0.03922], rtol=1e-6)
+    properties = "".join(f"property float {axis}\n" for axis in "xyz") + "".join(
+        f"property uchar {name}\n" for name in ("red", "green", "blue")
+    )
+    files = {
+        "a.ply": f"ply\nformat ascii 1.0\nelement vertex 1\n{properties}end_header\n1 2 3 255 51 0\n",
+        "a.off": "COFF 1 0 0\n1 2 3 255 51 0 255\n",
+        "a.xyz": "1 2 3 0.6 0 -0.8 255 51 0\n",
+        "b.xyz": "//Z;X;Y;R;G;B\n3;1,000;2;255;51;0\n",
+    }
+    for name, content in files.items():
+        mesh = read_mesh(write(name, content))
+        np.testing.assert_allclose([*mesh.vertices[0], *mesh.colours[0]], [1, 2, 3, 1, 0.2, 0], err_msg=name)
+
+
+def test_survey_coordinates_keep_every_digit(data):
+    path = data / "meshes/xyz/points_agisoft.xyz"
+    mesh, rows = read_mesh(path), np.loadtxt(path)
+    np.testing.assert_array_equal(mesh.vertices, rows[:, :3])
+    np.testing.assert_allclose(mesh.colours * 255, rows[:, 3:], atol=1e-4)
