@@ -5,7 +5,7 @@ import os
 from importlib import import_module
 
 ENGINE = ("pagerank", "pca", "attention", "meshes")
-WINDOW = ("startup", "interaction", "drawing")
+WINDOW = ("startup", "interaction", "drawing", "browsing")
 
 
 def main() -> None:

@@ -1,6 +1,9 @@
 """From text to the first map, against eager attention with output_attentions."""
 
+import subprocess
+import sys
 from collections.abc import Iterator
+from functools import partial
 
 import torch
 from transformers import AutoModel, AutoTokenizer
@@ -9,30 +12,69 @@ import eigenscope
 
 from .timing import Row, fastest
 
-MODEL, TOKENS = "HuggingFaceTB/SmolLM2-135M", 2048
-LAYER, HEAD = 29, 4  # the last layer, so that neither side can stop early
+MODEL, TOKENS, HEAD = "HuggingFaceTB/SmolLM2-135M", 2048, 4
+LAYERS = (0, 14, 29)  # a pass stops at the layer asked for, so the first, the middle and the last are timed
+_OURS = f"""
+import eigenscope
+eigenscope.compute("attention", "{MODEL}", text=text, layer=29, device="cpu").arrays()
+"""
+_EAGER = f"""
+import torch, transformers
+model = transformers.AutoModel.from_pretrained("{MODEL}", dtype=torch.float32, attn_implementation="eager")
+with torch.inference_mode():
+    ids = transformers.AutoTokenizer.from_pretrained("{MODEL}")(text, return_tensors="pt")
+    model(**ids, output_attentions=True, use_cache=False)
+"""
 
 
-def text_of(tokenizer, count: int) -> str:
+def text_of(model: str, count: int) -> str:
+    tokenizer = AutoTokenizer.from_pretrained(model)
     sentences = " ".join(f"Row {n} of the matrix meets column {n * n % 97} in a dot product." for n in range(count))
     return tokenizer.decode(tokenizer(sentences, add_special_tokens=False, verbose=False)["input_ids"][:count])
 
 
-def run(device: str) -> Iterator[Row]:
-    tokenizer = AutoTokenizer.from_pretrained(MODEL)
-    model = AutoModel.from_pretrained(MODEL, dtype=torch.float32, attn_implementation="eager").to(device)
-    text = text_of(tokenizer, TOKENS)
-    maps = {}
+def measured(script: str, text: str) -> tuple[int, str]:
+    """The peak memory and the output of a fresh process on Linux, with `text` defined."""
+    # ru_maxrss would count what the parent held when it forked.
+    whole = f"import sys\ntext = sys.stdin.read()\n{script}\nprint(open('/proc/self/status').read())"
+    status = subprocess.run(
+        [sys.executable, "-c", whole], input=text, capture_output=True, text=True, check=True
+    ).stdout
+    return 1024 * int(status.partition("VmHWM:")[2].split()[0]), status
 
-    def ours() -> None:
-        result = eigenscope.compute("attention", (model, tokenizer), text=text, layer=LAYER, head=HEAD, device=device)
-        maps["ours"] = result.arrays()["weights"]
+
+def run(device: str) -> Iterator[Row]:
+    tokenizer, text = AutoTokenizer.from_pretrained(MODEL), text_of(MODEL, TOKENS)
+    model = AutoModel.from_pretrained(MODEL, dtype=torch.float32, attn_implementation="eager").to(device)
+    ours, theirs = {}, {}
+
+    def first_map(layer: int) -> None:
+        result = eigenscope.compute("attention", (model, tokenizer), text=text, layer=layer, head=HEAD, device=device)
+        ours[layer] = result.arrays()["weights"]
 
     def eager() -> None:
         with torch.inference_mode():
             output = model(**tokenizer(text, return_tensors="pt").to(device), output_attentions=True, use_cache=False)
-        maps["eager"] = output.attentions[LAYER][0, HEAD].cpu().numpy().copy()
+        theirs.update({layer: output.attentions[layer][0, HEAD].cpu().numpy().copy() for layer in LAYERS})
 
-    seconds = fastest(ours, 2, device), fastest(eager, 2, device)
-    note = f"difference {abs(maps['ours'] - maps['eager']).max():.0e}"
-    yield Row(f"SmolLM2-135M, {len(maps['ours']):,} tokens, text to map", seconds[0], "eager", seconds[1], 3, note)
+    eager_seconds = fastest(eager, 2, device)
+    for layer in LAYERS:
+        seconds = fastest(partial(first_map, layer), 3, device)
+        note = f"difference {abs(ours[layer] - theirs[layer]).max():.0e}"
+        yield Row(
+            f"SmolLM2-135M, {len(ours[layer]):,} tokens, text to a map of layer {layer}",
+            seconds,
+            "eager",
+            eager_seconds,
+            5,
+            note,
+        )
+    if sys.platform == "linux":
+        yield Row(
+            "The same, last layer: peak memory on the CPU",
+            measured(_OURS, text)[0],
+            "eager",
+            measured(_EAGER, text)[0],
+            4,
+            unit="MB",
+        )

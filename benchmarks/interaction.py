@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QPointF
-
 from .driving import frame_time, open_in, opened_window, settle
 from .timing import DATA, Row
 
@@ -26,11 +24,3 @@ def run(device: str) -> Iterator[Row | str]:
         yield Row("Window: slide damping", slide("damping", lambda step: 0.5 + step % 40 / 100, window.page.main_panel))
         open_in(window, "rope")
         yield Row("Window: change the RoPE base", slide("base", lambda step: 100 + 50 * step, window.page.main_panel))
-        open_in(window, "attention", "openai-community/gpt2", text="The quick brown fox jumps. " * 80)
-        heatmap = window.page.main_panel
-        yield Row("Window: another GPT-2 head, 481 tokens", slide("head", lambda step: (step + 1) % 12, heatmap))
-        centre = QPointF(heatmap.rect().center())
-        yield Row(
-            "Window: zoom that map",
-            frame_time(lambda step: heatmap.zoom(1.05 if step % 80 < 40 else 0.95, centre), heatmap),
-        )

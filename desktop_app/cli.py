@@ -46,11 +46,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run_lab(lab: Lab, options: Namespace) -> int:
     source = SAMPLE if options.input is None else lab.source(options.input)
     settings = _settings(lab, options)
-    if not (options.json or options.arrays or options.figure):
+    if not (options.json or options.arrays or options.figure or options.capture):
         return _run_window([lab], source, settings, options.device)
     if options.figure and options.figure.suffix.lower() != ".png":
         raise InputError(f"{options.figure}: figures are PNG, so the name must end in .png")
-    for output in filter(None, (options.arrays, options.figure)):
+    for output in filter(None, (options.arrays, options.figure, options.capture)):
         if not output.parent.is_dir():
             raise InputError(f"{output}: there is no folder {output.parent}")
         if source.kind == "path" and output.exists() and output.samefile(source.path):
@@ -59,7 +59,7 @@ def _run_lab(lab: Lab, options: Namespace) -> int:
         application()
     from . import headless
 
-    headless.run(lab, source, settings, options.device, options.json, options.arrays, options.figure)
+    headless.run(lab, source, settings, options)
     return 0
 
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 DEBIAN_PACKAGES = (
     "libgl1 libegl1 libgl1-mesa-dri libglib2.0-0 libdbus-1-3 libfontconfig1 fonts-dejavu-core libxkbcommon-x11-0 "
     "libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0 libxcb-render-util0 libxcb-shape0 "
-    "libxcb-xinerama0 libxcb-xkb1"
+    "libxcb-xinerama0 libxcb-xkb1 fonts-noto-color-emoji fonts-wqy-microhei"
 )
 _INSTALL = f"On Debian or Ubuntu: sudo apt-get install {DEBIAN_PACKAGES}"
 _HEADLESS = "Without a screen, use --json or --arrays, or put `xvfb-run -a` (package xvfb) before the command."

@@ -10,7 +10,7 @@ from .interpreter import InterpreterTuning
 from .labs import Lab
 from .widgets import theme
 from .widgets.jobs import Jobs
-from .widgets.lab_view import LabView, panels_of
+from .widgets.lab_view import LabView
 from .widgets.picture import is_settled, png_of
 
 
@@ -22,13 +22,13 @@ def figure_of(lab: Lab, result: Result, progress: Progress) -> bytes:
     sheet = QFrame()
     sheet.setObjectName("panel")
     sheet.setStyleSheet(theme.current().style_sheet())
-    QVBoxLayout(sheet).addWidget(panels_of(view.arrangement)[0].widget)
+    QVBoxLayout(sheet).addWidget(view.main_widget(result))
     sheet.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     sheet.resize(*view.figure_size)
     sheet.show()
     try:
         view.display(result, None)
-        view.display_at_rest(result)
+        view.complete_figure(result)
         if run := result.run():
             view.display_state(Playhead(run.opens_at) if isinstance(run, Animation) else finish(run, progress))
         while True:

@@ -45,6 +45,11 @@ def lab_parser(lab: Lab) -> argparse.ArgumentParser:
     output.add_argument("--json", action="store_true", help="Prints the result as one object.")
     output.add_argument("--arrays", type=Path, metavar="OUT.npz", help="Saves the result's arrays.")
     output.add_argument("--figure", type=Path, metavar="OUT.png", help="Saves the main view.")
+    parser.set_defaults(capture=None)
+    if lab.saves_captures:
+        output.add_argument(
+            "--capture", type=Path, metavar="OUT.safetensors", help="Saves what opens without the model."
+        )
     return parser
 
 

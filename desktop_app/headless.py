@@ -1,9 +1,9 @@
-"""Runs a lab for --json, --arrays and --figure."""
+"""Runs a lab for --json, --arrays, --figure and --capture."""
 
 import json
 import math
 import sys
-from pathlib import Path
+from argparse import Namespace
 
 import numpy as np
 
@@ -15,19 +15,14 @@ from .engine.writing import replacing
 from .labs import Lab
 
 
-def run(
-    lab: Lab,
-    source: Source,
-    settings: Settings,
-    device: str,
-    prints_json: bool,
-    arrays: Path | None,
-    figure: Path | None,
-) -> None:
-    context = Context(resolve(device), _report, pictures=figure is not None)
+def run(lab: Lab, source: Source, settings: Settings, options: Namespace) -> None:
+    arrays, figure = options.arrays, options.figure
+    context = Context(resolve(options.device), _report, pictures=figure is not None)
     try:
         result = lab.compute(source, settings, context)
         checks = result.checks(_report)
+        if options.capture:
+            result.save(options.capture, _report)
         if arrays:
             with replacing(arrays) as file:
                 np.savez(file, allow_pickle=False, **result.arrays())
@@ -41,7 +36,7 @@ def run(
     failures = [f"Self-check failed: {c.method} Error {c.error:.1e}." for c in checks if not c.passed]
     for note in (*result.notes, *failures):
         print(note, file=sys.stderr)
-    if prints_json:
+    if options.json:
         errors = [check.error if math.isfinite(check.error) else sys.float_info.max for check in checks]
         report = {
             **result.summary(),

@@ -35,6 +35,7 @@ class Lab:
     input_help: str
     patterns: tuple[str, ...] = ()  # for the file dialog
     suggested_models: tuple[str, ...] = ()
+    saves_captures: bool = False
 
     def source(self, location: str) -> Source:
         return Source.model(location) if self.suggested_models else Source.at(location)
@@ -74,10 +75,18 @@ LABS = {
             "Attention",
             "one head of a transformer on your text",
             AttentionSettings,
-            formats.is_model,
+            lambda source: formats.is_model(source) or formats.is_tensor_file(source),
             "model",
-            "a Hugging Face model's name or folder",
-            suggested_models=("openai-community/gpt2", "google-bert/bert-base-uncased", _SMOLLM),
+            "a Hugging Face model's name or folder, an adapter, a capture, or your own tensors",
+            tuple(f"*{suffix}" for suffix in formats.TENSOR_SUFFIXES),
+            suggested_models=(
+                "openai-community/gpt2",
+                "google-bert/bert-base-uncased",
+                _SMOLLM,
+                "google-t5/t5-small",
+                "facebook/dinov2-small",
+            ),
+            saves_captures=True,
         ),
         Lab(
             "rope",

@@ -1,8 +1,9 @@
 """A lab's page in the window: its panels, settings and Inspector, wired to its session."""
 
+from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
 from .engine.errors import AmbiguousInputError
@@ -11,7 +12,7 @@ from .session import Session
 from .widgets.banner import Banner
 from .widgets.docks import DockArea
 from .widgets.inspector import Inspector
-from .widgets.lab_view import Edit, LabView, Panel, beside, panels_of, stacked
+from .widgets.lab_view import Edit, LabView, Panel, beside, stacked
 from .widgets.picture import is_settled
 from .widgets.settings_form import SettingsForm
 from .widgets.text import label
@@ -22,7 +23,7 @@ _SIDE_WIDTH = 310
 class Page(QFrame):
     """The panels are built once the first result is in, by when a worker has imported what they need."""
 
-    def __init__(self, session: Session, saved_layout: bytes | None) -> None:
+    def __init__(self, session: Session, saved_layout: Callable[[str], bytes | None]) -> None:
         super().__init__()
         self.setObjectName("page")
         self.session = session
@@ -50,7 +51,7 @@ class Page(QFrame):
 
     @property
     def main_panel(self) -> QWidget | None:
-        return panels_of(self.view.arrangement)[0].widget if self.view else None
+        return self.view.main_widget(self.session.shown.result) if self.view and self.session.shown else None
 
     @property
     def is_idle(self) -> bool:
@@ -64,16 +65,21 @@ class Page(QFrame):
             (Panel("settings", "Settings", self.form), view.settings_share),
             (Panel("inspector", "Inspector", self.inspector), 1 - view.settings_share),
         )
-        area = DockArea(beside((view.arrangement, max(self.width() - _SIDE_WIDTH, _SIDE_WIDTH)), (side, _SIDE_WIDTH)))
+        width = max(self.width() - _SIDE_WIDTH, _SIDE_WIDTH)
+        arrangements = {
+            name: beside((split, width), (side, _SIDE_WIDTH))
+            for name, split in {"": view.arrangement, **view.alternatives}.items()
+        }
+        area = DockArea(arrangements, {name: state for name in arrangements if (state := self._saved_layout(name))})
         self.view, self.area = view, area
         self._placeholder.hide()
         self._column.addWidget(area, 1)
         area.resize(self.size())
-        area.arrange()
-        if self._saved_layout:
-            area.restoreState(QByteArray(self._saved_layout))
-        if not self.isVisible():
-            area.park()
+        area.setVisible(True)
+        area.switch_to("")
+        view.arranged.connect(area.switch_to)
+        view.raised.connect(area.bring_up)
+        view.failed.connect(session.report)
         view.edited.connect(self._on_view_edit)
         view.selected.connect(session.select)
         view.checked.connect(session.add_check)

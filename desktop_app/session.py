@@ -105,6 +105,10 @@ class Session(QObject):
         self.failure = Failure(error, self.document)
         self.changed.emit()
 
+    def report(self, error: Exception) -> None:
+        """A job behind the picture has failed."""
+        self._on_failure(error, self.document)
+
     def answer(self, value: object) -> None:
         """Try again with the setting that the failure asked for."""
         if self.failure and isinstance(self.failure.error, AmbiguousInputError):
@@ -122,7 +126,7 @@ class Session(QObject):
         self.changed.emit()
 
     def select(self, selection: Selection | None) -> None:
-        self.selection = selection
+        self.selection = selection if selection and self.shown and self.shown.result.holds(selection) else None
         self.redrawn.emit()
         self._explain()
 

@@ -58,7 +58,10 @@ class StatusBar(QStatusBar):
             state = "passed" if check.passed else "failed"
             text = f"{'✓' if check.passed else '✗ failed:'} {check.claim}: {short(check.error, 1)}"
         else:
-            state, text = "waiting", "checking…" if shown and session.checks is None else ""
+            state, text = (
+                "waiting",
+                "" if not shown else "checking…" if session.checks is None else "nothing to check it against",
+            )
         self.check.setText(text)
         self.check.setToolTip(
             tooltip("\n".join(f"{c.method} Error {c.error:.1e}, allowed {c.tolerance:.0e}." for c in checks))

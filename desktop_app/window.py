@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QMainWindow, QMenu, QStackedWidget, Q
 
 from . import actions, dialogs
 from .engine.errors import InputError
+from .engine.formats import is_image
 from .engine.settings import Settings
 from .engine.sources import SAMPLE, Source
 from .engine.writing import replacing
@@ -87,7 +88,7 @@ class Window(QMainWindow):
             session.changed.connect(self._refresh)
             session.player.changed.connect(self._refresh)
             session.opened.connect(partial(self._remember, lab))
-            self.pages[lab.name] = Page(session, self.preferences.state(f"layouts/{lab.name}"))
+            self.pages[lab.name] = Page(session, lambda name: self.preferences.state(f"layouts/{lab.name}{name}"))
             self._stack.addWidget(self.pages[lab.name])
         page = self.pages[lab.name]
         if page is not self.page and self.page.area:
@@ -103,6 +104,8 @@ class Window(QMainWindow):
             source = lab.source(location) if lab else Source.model(location)
             if lab is None:
                 here = self.session.lab
+                if is_image(source) and "image" in here.settings.model_fields:
+                    return self.session.edit({"image": source.location})
                 lab = here if here.accepts(source) else dialogs.ask_lab(self, labs_for(source))
         except InputError as error:
             self.session.refuse(error)
@@ -197,7 +200,8 @@ class Window(QMainWindow):
         self.hide()
         for name, page in self.pages.items():
             if page.area:
-                self.preferences.keep(f"layouts/{name}", page.area.layout_state())
+                for arrangement, state in page.area.layouts().items():
+                    self.preferences.keep(f"layouts/{name}{arrangement}", state)
                 page.area.park()
         self.preferences.flush()
         for page in self.pages.values():

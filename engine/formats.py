@@ -1,11 +1,13 @@
-"""Which kind of input a source is, judged without reading it."""
+"""Which kind of input a source is, judged without reading it whole."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from .sources import Source
 
 MESH_SUFFIXES = (".obj", ".ply", ".stl", ".off", ".gltf", ".glb", ".xyz")
 IMAGE_SUFFIXES = (".pgm", ".ppm", ".pnm", ".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
+TENSOR_SUFFIXES = (".npy", ".npz", ".safetensors")
 OTHER_GRAPH_SUFFIXES = (".gml", ".graphml", ".gexf", ".net", ".mtx", ".json", ".npz", ".xlsx", ".xls", ".dot")
 
 
@@ -19,7 +21,24 @@ def is_mesh(source: Source) -> bool:
 
 
 def is_model(source: Source) -> bool:
-    return source.kind == "hub" or (_has_config(source) and any(source.path.glob("*.safetensors")))
+    """A model or an adapter."""
+    is_folder = _has_config(source) or (source.kind == "path" and (source.path / "adapter_config.json").is_file())
+    return source.kind == "hub" or (is_folder and any(source.path.glob("*.safetensors")))
+
+
+def is_tensor_file(source: Source) -> bool:
+    """By its ending or, since a capture may be given any name, by how a safetensors file begins."""
+    if not _is_file(source):
+        return False
+    if source.path.suffix.lower() in TENSOR_SUFFIXES:
+        return True
+    with suppress(OSError), source.path.open("rb") as file:
+        return file.read(10)[4:] == b'\0\0\0\0{"'
+    return False
+
+
+def is_image(source: Source) -> bool:
+    return _is_file(source) and suffix_of(source.path) in IMAGE_SUFFIXES
 
 
 def is_config(source: Source) -> bool:
@@ -27,13 +46,13 @@ def is_config(source: Source) -> bool:
 
 
 def is_image_folder(source: Source) -> bool:
-    return source.kind == "path" and source.path.is_dir() and not _has_config(source)
+    return source.kind == "path" and source.path.is_dir() and not (_has_config(source) or is_model(source))
 
 
 def is_table(source: Source) -> bool:
     """Edge lists come with any ending or none, so every file that is nothing else may be one."""
-    others = (*MESH_SUFFIXES, *IMAGE_SUFFIXES, ".json", ".safetensors")
-    return _is_file(source) and suffix_of(source.path) not in others
+    others = (*MESH_SUFFIXES, *IMAGE_SUFFIXES, ".json")
+    return _is_file(source) and suffix_of(source.path) not in others and not is_tensor_file(source)
 
 
 def _is_file(source: Source) -> bool:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -56,6 +57,10 @@ class Result(ABC):
     @abstractmethod
     def hints(self) -> FormHints:
         """What the automatic settings came to."""
+
+    def save(self, path: Path, progress: Progress = silent) -> None:
+        """Write what opens again without the source, in a lab that saves captures."""
+        raise NotImplementedError
 
     def run(self) -> Run | None:
         """What the play button plays."""

@@ -21,6 +21,7 @@ class Style:
     parts: tuple[str, ...] = ("X", "Y", "Z")  # of a vector
     slider: bool = False
     long_text: bool = False
+    is_path: bool = False
     sticky: bool = False  # keeps its value when another source is opened
 
 

@@ -34,7 +34,11 @@ class Source:
         """A local file or folder if there is one, else a name on the Hugging Face hub."""
         if not name.strip():
             raise InputError("the model's name is empty")
-        if Path(name).exists() or name.endswith(".json") or not _HUB_NAME.fullmatch(name):
+        if (
+            Path(name).exists()
+            or name.endswith((".json", ".npy", ".npz", ".safetensors"))
+            or not _HUB_NAME.fullmatch(name)
+        ):
             return cls.at(name)
         return cls("hub", name)
 

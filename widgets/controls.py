@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
+    QFileDialog,
     QHBoxLayout,
     QLineEdit,
     QPlainTextEdit,
@@ -223,6 +224,14 @@ class LineControl(Control):
         self.field = Field(spec.title)
         self.field.committed.connect(self._on_typed)
         self.row.addWidget(self.field)
+        if spec.style.is_path:
+            self.browse = icon_button("float", "Choose a file")
+            self.browse.clicked.connect(self._on_browse)
+            self.row.addWidget(self.browse)
+
+    def _on_browse(self) -> None:
+        if path := QFileDialog.getOpenFileName(self, self.spec.title, self.field.text())[0]:
+            self.edited.emit(path, None)
 
     def display(self, value: Any, automatic: Any, highest: int | None) -> None:
         self.field.display(value or automatic or "", value is None)

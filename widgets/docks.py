@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QTabWidget, QVBoxLayout
 
@@ -13,7 +13,7 @@ from .text import ElidedLabel
 
 class Dock(QDockWidget):
     def __init__(self, panel: Panel) -> None:
-        super().__init__(panel.title)
+        super().__init__(panel.tab or panel.title)
         self.setObjectName(panel.name)
         self._sizes: dict[Dock, QSize] = {}
         body = QFrame()
@@ -50,16 +50,35 @@ class Dock(QDockWidget):
 
 
 class DockArea(QMainWindow):
-    def __init__(self, arrangement: Split) -> None:
+    def __init__(self, arrangements: dict[str, Split], saved: dict[str, bytes]) -> None:
+        """The arrangement named "" is the usual one. `saved` has the user's own layouts under the same names."""
         super().__init__()
         self.setWindowFlags(Qt.WindowType.Widget)
         self.setDockOptions(self.DockOption.AllowNestedDocks | self.DockOption.AllowTabbedDocks)
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.South)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self._arrangement = arrangement
-        self.docks = {panel.name: Dock(panel) for panel in panels_of(arrangement)}
+        self._arrangements, self._saved = arrangements, saved
+        self._name: str | None = None
+        self._arrangement = arrangements[""]
+        self.docks = {panel.name: Dock(panel) for panel in panels_of(self._arrangement)}
         self._withheld: set[str] = set()
         self._parked: list[Dock] = []
+
+    def switch_to(self, name: str) -> None:
+        if name != self._name:
+            self.layouts()
+            self._name, self._arrangement = name, self._arrangements[name]
+            withheld, self._withheld = self._withheld, set()
+            self.arrange()
+            if name in self._saved:
+                self.restoreState(QByteArray(self._saved[name]))
+            for panel in withheld:
+                self.offer(panel, False)
+            if not self.isVisible():
+                self.park()
+
+    def bring_up(self, name: str) -> None:
+        self.docks[name].raise_()
 
     def arrange(self) -> None:
         """The default layout, with every panel open and docked."""
@@ -77,7 +96,12 @@ class DockArea(QMainWindow):
         """Take away a panel that has nothing to show, or bring it back."""
         if is_offered == (name in self._withheld):
             self._withheld ^= {name}
+            in_front = [
+                dock for dock in self.tabifiedDockWidgets(self.docks[name]) if not dock.visibleRegion().isEmpty()
+            ]
             self.docks[name].setVisible(is_offered)
+            for dock in in_front:
+                dock.raise_()
             self.docks[name].toggleViewAction().setEnabled(is_offered)
 
     def park(self) -> None:
@@ -90,15 +114,16 @@ class DockArea(QMainWindow):
         while self._parked:
             self._parked.pop().show()
 
-    def layout_state(self) -> bytes:
-        """The layout as the user left it, whatever is put away for now."""
+    def layouts(self) -> dict[str, bytes]:
+        """Each arrangement as the user left it, whatever is put away for now."""
         away = [*self._parked, *(self.docks[name] for name in self._withheld)]
         for dock in away:
             dock.show()
-        state = bytes(self.saveState().data())
+        if self._name is not None:
+            self._saved[self._name] = bytes(self.saveState().data())
         for dock in away:
             dock.hide()
-        return state
+        return self._saved
 
     def _lead(self, part: Part) -> Dock:
         return self.docks[panels_of(part)[0].name]

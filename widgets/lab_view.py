@@ -17,6 +17,7 @@ class Panel:
     name: str  # saved layouts refer to it
     title: str
     widget: QWidget
+    tab: str = ""  # a shorter title
 
 
 @dataclass(frozen=True)
@@ -58,21 +59,32 @@ class LabView(QObject):
     checked = Signal(object, object)  # a result, and a Check that only drawing it could make
     sought = Signal(int)  # a step of an animation
     offered = Signal(str, bool)  # a panel's name, and whether this result has anything for it
+    raised = Signal(str)  # a panel's name
+    arranged = Signal(str)  # the name of an alternative arrangement, or "" for the usual one
+    failed = Signal(object)  # the error of a job that the view started
 
-    arrangement: Split  # its first panel is the main view
+    arrangement: Split
     settings_share = 0.4  # of the side column; the Inspector has the rest
     figure_size = (1000, 900)  # of the main view in --figure
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self.jobs = jobs
+        self.alternatives: dict[str, Split] = {}  # of the same panels, for other kinds of source
 
     def display(self, result: Any, selection: Selection | None) -> None:
         """Called for a new result and for a new selection."""
         raise NotImplementedError
 
+    def main_widget(self, result: Any) -> QWidget:
+        """What a picture of the lab shows."""
+        return panels_of(self.arrangement)[0].widget
+
     def display_at_rest(self, result: Any) -> None:
         """Called after a pause, for what is too slow to follow a drag."""
+
+    def complete_figure(self, result: Any) -> None:
+        """The part of `display_at_rest` that shows in the main view."""
 
     def completed(self, changes: dict[str, Any]) -> dict[str, Any]:
         """An edit in the form, with whatever must change along with it."""

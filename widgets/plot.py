@@ -1,4 +1,4 @@
-"""A themed plot of one or two lines, with one marked point."""
+"""A themed plot of up to three lines, with one marked point."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,10 +8,10 @@ import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from . import theme
-from .text import short
+from .text import label, short
 
 
 class _Axis(pg.AxisItem):  # type: ignore[misc]
@@ -38,15 +38,23 @@ class Plot(QWidget):
         self.chart.setLogMode(log_x, log_y)
         self.chart.showGrid(x=True, y=True, alpha=0.12)
         self.chart.getPlotItem().setContentsMargins(2, 4, 12, 2)
-        self._legend = self.chart.addLegend(offset=(8, 2)) if len(series) > 1 else None
-        self.curves = [self.chart.plot(name=name or None) for name in series]
+        self._legend = [label(f"— {name}") for name in series if name]
+        self.curves = [self.chart.plot() for _ in series]
         for curve in self.curves:
             curve.curve.setSegmentedLineMode("on")  # Qt strokes a long wide path very slowly
         self.marker = self.chart.plot(pen=None, symbol="o", symbolSize=10, antialias=True)
         self.chart.scene().sigMouseClicked.connect(self._on_click)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.chart)
+        layout.setSpacing(0)
+        legend = QHBoxLayout()  # above the plot, where it covers no line
+        legend.setSpacing(12)
+        legend.addStretch()
+        for entry in self._legend:
+            legend.addWidget(entry)
+        legend.addStretch()
+        layout.addLayout(legend)
+        layout.addWidget(self.chart, 1)
         self.setMinimumSize(140, 110)
         theme.themes().changed.connect(self._restyle)
         self._restyle()
@@ -70,10 +78,10 @@ class Plot(QWidget):
     def _restyle(self) -> None:
         colours = theme.current()
         self.chart.setBackground(colours.panel)
-        for curve, colour in zip(self.curves, (colours.accent, colours.contrast), strict=False):
-            curve.setPen(colour, width=2)
-        for _, text in self._legend.items if self._legend else ():
-            text.setText(text.text, color=colours.text)
+        for index, colour in enumerate((colours.accent, colours.contrast, colours.muted)[: len(self.curves)]):
+            self.curves[index].setPen(colour, width=2)
+            for entry in self._legend[index : index + 1]:
+                entry.setStyleSheet(f"color: {colour}")
         self.marker.setSymbolBrush(colours.contrast)
         self.marker.setSymbolPen(colours.panel)
         font = QFont()

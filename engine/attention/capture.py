@@ -1,76 +1,115 @@
-"""Runs a model once, keeping each layer's Q, K and V while torch's fused attention does the work."""
+"""What is kept of a forward pass: each layer's Q, K and V, and never its maps."""
 
-from collections.abc import Callable
-from contextvars import ContextVar
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Literal
 
-import torch
 from torch import Tensor
-from transformers import AttentionInterface, AttentionMaskInterface
-from transformers.integrations.sdpa_attention import sdpa_attention_forward
-from transformers.masking_utils import sdpa_mask
 
-from ..devices import require_memory
 from ..errors import InputError
-from ..models import Model
 from ..progress import Progress
-from .head import Capture, Layer
+from ..prompts import Patches, Tokens
+from ..settings import require_index
+from .head import Head, Mask, StoredMap
+from .settings import Stack
 
-_NAME = "eigenscope"
-_UNSUPPORTED = {"softcap": "a soft cap", "s_aux": "attention sinks", "position_bias": "a position bias"}
-_keep: ContextVar[Callable[[Layer], None]] = ContextVar("keep")
-
-
-def require_supported(config: Any) -> None:
-    """Refuse by the config alone what can be, before any weights are fetched."""
-    if config.is_encoder_decoder:
-        raise InputError(f"{config.model_type} is an encoder-decoder model, which the lab does not read")
+_PROBES = 512
 
 
-def capture(model: Model, text: str, progress: Progress) -> Capture:
-    config = model.network.config.get_text_config()
-    require_supported(config)
-    ids, tokens = model.tokenize(text)
-    count, device = config.num_hidden_layers, model.network.device
-    kept_bytes = 4 * 4 * len(ids) * config.hidden_size * count  # Q, K, V and the output, at most
-    require_memory(kept_bytes, device, f"keeping Q, K and V for {len(ids):,} tokens")
-    layers: list[Layer] = []
-
-    def keep(layer: Layer) -> None:
-        if not layer.output.sum().isfinite():
-            raise InputError(f"layer {len(layers)} gave NaN or infinity: the model's weights are damaged")
-        layers.append(layer)
-        progress("Running the model", len(layers) / count)
-
-    bypasses = InputError(f"{config.model_type} models do not pass every layer's Q, K and V through transformers")
-    if not model.network.is_backend_compatible() and not model.network._supports_sdpa:
-        raise bypasses
-    token = _keep.set(keep)
-    try:
-        with model.one_pass(_NAME) as network:
-            network(input_ids=torch.tensor([ids], device=device), use_cache=False)
-    finally:
-        _keep.reset(token)
-    if len(layers) != count:
-        raise bypasses
-    return Capture(ids, tokens, layers)
+def probes(queries: int) -> slice:
+    """The queries whose output is kept for the self-check: all, or some spread through a long text."""
+    return slice(None, None, -(-queries // _PROBES))
 
 
-def _attend(
-    module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Tensor | None, **options: Any
-) -> tuple[Tensor, None]:
-    for option, feature in _UNSUPPORTED.items():
-        if options.get(option) is not None:
-            raise InputError(f"this model's attention uses {feature}, which the lab does not compute")
-    if attention_mask is not None and attention_mask.dtype != torch.bool:
-        raise InputError("this model adds a bias of its own to the scores, which the lab does not compute")
-    output, _ = sdpa_attention_forward(module, query, key, value, attention_mask, **options)
-    causal = getattr(module, "is_causal", True) if options.get("is_causal") is None else options["is_causal"]
-    scale = options.get("scaling") or query.shape[-1] ** -0.5
-    mask = None if attention_mask is None else attention_mask[0]
-    _keep.get()(Layer(query[0], key[0], value[0], scale, causal, mask, output[0].transpose(0, 1)))
-    return output, None
+@dataclass(frozen=True)
+class Projection:
+    x: Tensor  # (tokens, width)
+    weight: Tensor  # (heads·d, width)
+    bias: Tensor | None
 
 
-AttentionInterface.register(_NAME, _attend)
-AttentionMaskInterface.register(_NAME, sdpa_mask)
+@dataclass(frozen=True)
+class Layer:
+    """All the heads of a layer. With grouped queries, several heads share one K and V."""
+
+    q: Tensor  # (heads, queries, d)
+    k: Tensor  # (groups, keys, d)
+    v: Tensor | None  # (groups, keys, dv)
+    scale: float
+    mask: Mask | None = None
+    output: Tensor | None = None  # (heads, probes, dv), as the model computed it
+    bias: Tensor | None = None  # (1 or heads, queries, keys)
+    soft_cap: float | None = None
+    sinks: Tensor | None = None  # (heads,)
+    projections: dict[str, Projection] = field(default_factory=dict)  # of "q", "k" and "v", where identified
+
+    def __len__(self) -> int:
+        return len(self.q)
+
+    def group_of(self, head: int) -> int:
+        return head // (len(self.q) // len(self.k))
+
+    def head(self, index: int) -> Head:
+        group = self.group_of(index)
+        return Head(
+            self.q[index].float().contiguous(),
+            self.k[group].float().contiguous(),
+            None if self.v is None else self.v[group].float(),
+            self.scale,
+            self.mask,
+            None if self.bias is None else self.bias[index % len(self.bias)],
+            self.soft_cap,
+            None if self.sinks is None else float(self.sinks[index]),
+        )
+
+
+@dataclass(frozen=True)
+class StoredLayer:
+    maps: Tensor  # (heads, queries, keys)
+
+    def __len__(self) -> int:
+        return len(self.maps)
+
+    def head(self, index: int) -> StoredMap:
+        return StoredMap(self.maps[index])
+
+
+@dataclass(frozen=True)
+class Prediction:
+    losses: Tensor  # (tokens,) in nats; NaN for the first, which nothing predicts
+    next_ids: list[int]  # the likeliest tokens to follow
+    next_tokens: list[str]
+    next_chances: list[float]
+
+
+@dataclass(eq=False)
+class Capture:
+    kind: Literal["example", "model", "capture", "tensors"]
+    tokens: Tokens
+    counts: dict[Stack, int]  # of layers
+    layers: dict[tuple[Stack, int], Layer | StoredLayer] = field(default_factory=dict)
+    decoder_tokens: Tokens | None = None  # or the queries of a user's own cross attention
+    patches: Patches | None = None
+    prediction: Prediction | None = None
+    notes: tuple[str, ...] = ()
+
+    def axes(self, stack: Stack) -> tuple[Tokens, Tokens]:
+        """The queries and the keys."""
+        queries = self.decoder_tokens if self.decoder_tokens and stack in ("decoder", "cross") else self.tokens
+        return queries, queries if stack == "decoder" else self.tokens
+
+    def indices(self, stack: Stack) -> list[int]:
+        """The layers that can be had."""
+        return sorted(index for name, index in self.layers if name == stack)
+
+    def layer(self, stack: Stack, index: int, progress: Progress) -> Layer | StoredLayer:
+        require_index("layer", index, self.counts[stack])
+        if (stack, index) not in self.layers:
+            raise InputError(f"layer {index} was not saved; the file has {', '.join(map(str, self.indices(stack)))}")
+        return self.layers[stack, index]
+
+    def complete(self, progress: Progress) -> None:
+        """Get every layer, and the prediction."""
+
+    @property
+    def predicts(self) -> bool:
+        return self.prediction is not None

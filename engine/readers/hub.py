@@ -1,8 +1,6 @@
 """Finds a model's files: in a folder, in the Hugging Face cache, or by downloading them."""
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +18,11 @@ from ..errors import InputError
 from ..progress import Progress
 from ..sources import Source
 
+_NOT_LOCAL = "there is no such file or folder, and"
 
-def fetch(source: Source, name: str, progress: Progress) -> Path | None:
-    """The path of one of a model's files, or None if the model has no such file."""
+
+def fetch(source: Source, name: str, progress: Progress, optional: bool = False) -> Path | None:
+    """The path of one of a model's files, or None if the model has no such file or an optional one is out of reach."""
     if source.kind == "path":
         return source.path / name if (source.path / name).is_file() else None
     # The cache comes first, so that a model used once opens at once and with no network.
@@ -40,25 +40,18 @@ def fetch(source: Source, name: str, progress: Progress) -> Path | None:
 
     progress(f"Asking huggingface.co for {name}", None)
     try:
-        with _explained():
-            return Path(hub.hf_hub_download(source.location, name, tqdm_class=Download))
+        return Path(hub.hf_hub_download(source.location, name, tqdm_class=Download))
     except RemoteEntryNotFoundError:
         return None
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    missing = "there is no such file or folder, and"
-    try:
-        yield
-    except RemoteEntryNotFoundError:
-        raise
     except GatedRepoError as error:
         raise InputError("this model is gated: accept its terms on huggingface.co, then run `hf auth login`") from error
     except RepositoryNotFoundError as error:
-        raise InputError(f"{missing} huggingface.co has no public model of that name") from error
+        raise InputError(f"{_NOT_LOCAL} huggingface.co has no public model of that name") from error
     except (LocalEntryNotFoundError, HfHubHTTPError) as error:
-        response = getattr(error.__cause__ or error, "response", None)
-        if response is not None:
-            raise InputError(f"{missing} huggingface.co does not serve it (HTTP {response.status_code})") from error
+        status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
+        # Mirrors answer a plain 404 for a file that a model does not have.
+        if optional or (status == 404 and name != "config.json"):
+            return None
+        if status:
+            raise InputError(f"{_NOT_LOCAL} huggingface.co does not serve it (HTTP {status})") from error
         raise InputError("it is not on this computer, and huggingface.co cannot be reached: no network?") from error

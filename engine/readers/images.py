@@ -135,3 +135,17 @@ def _people(names: list[str]) -> list[str]:
     if any(folder != folders[0] for folder in folders):
         return [folder[-1] if folder else "(top folder)" for folder in folders]
     return [re.sub(r"[ _-]+\(?\d+\)?$", "", name.rpartition("/")[2].partition(".")[0]) for name in names]
+
+
+def read_photo(path: Path) -> Image.Image:
+    """One image in colour, the right way up."""
+    with blaming(path):
+        try:
+            with Image.open(path, formats=_FORMATS) as image:
+                ImageOps.exif_transpose(image, in_place=True)
+                is_deep = image.mode.startswith("I")
+                return (Image.fromarray((np.asarray(image) // 257).astype(np.uint8)) if is_deep else image).convert(
+                    "RGB"
+                )
+        except (UnidentifiedImageError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+            raise InputError("this is not an image that can be read") from error

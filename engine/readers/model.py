@@ -1,14 +1,18 @@
 """Loads a Hugging Face model's config, weights and tokenizer. No pickle is read and no model's code is run."""
 
 import json
+import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
+import transformers
 from safetensors import SafetensorError
-from transformers import CONFIG_MAPPING, AutoModel, AutoTokenizer
+from transformers import CONFIG_MAPPING
+from transformers.models.auto.image_processing_auto import AutoImageProcessor
 from transformers.utils import logging
 
 from ..devices import CPU, require_memory
@@ -20,6 +24,16 @@ from .hub import fetch
 from .text import read_text
 
 _INDEX = "model.safetensors.index.json"
+_LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+_AFTER_ATTENTION = re.compile(r"pooler|classifier|^score\.|qa_outputs")
+_TASKS = {
+    "CAUSAL_LM": "AutoModelForCausalLM",
+    "SEQ_2_SEQ_LM": "AutoModelForSeq2SeqLM",
+    "SEQ_CLS": "AutoModelForSequenceClassification",
+    "TOKEN_CLS": "AutoModelForTokenClassification",
+    "QUESTION_ANS": "AutoModelForQuestionAnswering",
+    "FEATURE_EXTRACTION": "AutoModel",
+}
 _OLDER_TOKENIZER_FILES = ("vocab.txt", "vocab.json", "merges.txt", "tokenizer.model", "spiece.model")
 
 
@@ -48,48 +62,122 @@ def read_config(source: Source, progress: Progress) -> Any:
             raise InputError(f"the config is not valid: {' '.join(str(error).split())}") from error
 
 
-def load_model(source: Source, config: Any, device: torch.device, progress: Progress) -> Model:
-    """The model's body, without its task head, in float32."""
-    with blaming(source.location), _quietly():
+def load_model(source: Source, dtype: str, device: torch.device, progress: Progress) -> Model:
+    """A model, or a PEFT adapter merged into its base. Of task heads, only one that predicts tokens is kept."""
+    with blaming(source.location):
         if source.kind == "path" and source.path.is_file():
             raise InputError("this is a single file, and a model's whole folder is needed")
+        adapter = None if fetch(source, "config.json", progress) else _read_adapter(source, progress)
+    base = Source.model(adapter["base_model_name_or_path"]) if adapter else source
+    config = read_config(base, progress)
+    with blaming(source.location), _quietly():
         try:
-            with torch.device("meta"):
-                parameters = AutoModel.from_config(config, trust_remote_code=False).num_parameters()
-            require_memory(4 * parameters, device, f"a model of {parameters:,} float32 parameters")
-            folder = _gather(source, progress)
-            progress("Loading the model", None)
-            local: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-            with torch.device(CPU):
-                tokenizer = AutoTokenizer.from_pretrained(folder, config=config, **local)
-                network, report = AutoModel.from_pretrained(
-                    folder,
-                    config=config,
-                    dtype=torch.float32,
-                    use_safetensors=True,
-                    output_loading_info=True,
-                    attn_implementation="eager",  # a config may name a kernel that would be downloaded
-                    **local,
-                )
+            return _load(source, base, config, adapter, getattr(torch, dtype), device, progress)
         except InputError:
             raise
         except SafetensorError as error:
             raise InputError(f"the weights are damaged or cut short ({error})") from error
         except (OSError, ValueError, RuntimeError, ImportError, KeyError) as error:
-            raise InputError(f"the model cannot be loaded: {str(error).splitlines()[0]}") from error
-        # transformers fills gaps with random numbers. The pooler comes after all attention.
-        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+            raise InputError(f"the model cannot be loaded: {str(error).strip().splitlines()[0]}") from error
+
+
+def _load(
+    source: Source,
+    base: Source,
+    config: Any,
+    adapter: dict[str, Any] | None,
+    dtype: torch.dtype,
+    device: torch.device,
+    progress: Progress,
+) -> Model:
+    kind = _auto_class(config, adapter)
+    with torch.device("meta"):
+        outline = kind.from_config(config, trust_remote_code=False, attn_implementation="eager")
+    if outline.main_input_name not in ("input_ids", "pixel_values"):
+        raise InputError(f"{config.model_type} models read neither text nor images")
+    parameters = outline.num_parameters()
+    work = f"a model of {parameters:,} {str(dtype).removeprefix('torch.')} parameters"
+    for place in {device, CPU}:
+        require_memory(dtype.itemsize * parameters, place, work)
+    has_own_words = adapter and fetch(source, "tokenizer.json", progress)
+    with torch.device(CPU):
+        processor = _processor(source if has_own_words else base, config, outline.main_input_name, progress)
+        folder = _weights_folder(base, progress)
+        progress("Loading the model", None)
+        network, report = kind.from_pretrained(
+            folder,
+            config=config,
+            dtype=dtype,
+            use_safetensors=True,
+            output_loading_info=True,
+            attn_implementation="eager",  # a config may name a kernel that would be downloaded
+            **_LOCAL,
+        )
+        # transformers fills gaps with random numbers. Poolers and classifiers come after all attention.
+        if missing := sorted(key for key in report["missing_keys"] if not _AFTER_ATTENTION.search(key)):
             raise InputError(f"the weights lack {len(missing)} of the model's tensors, such as {missing[0]}")
-        return Model(network.to(device), tokenizer)
+        network = _adapted(network, source, progress) if adapter else network
+    return Model(network.to(device), processor)
 
 
-def _gather(source: Source, progress: Progress) -> Path:
-    """The folder in which the tokenizer and the weights all lie."""
-    fetch(source, "tokenizer_config.json", progress)
-    if not fetch(source, "tokenizer.json", progress):
-        found = [fetch(source, name, progress) for name in _OLDER_TOKENIZER_FILES]
-        if not any(found):
-            raise InputError("the model has no tokenizer files, so it cannot read text")
+def _auto_class(config: Any, adapter: dict[str, Any] | None) -> Any:
+    """An adapter's tensors are named after the class that it was trained in."""
+    if adapter and adapter.get("task_type") in _TASKS:
+        return getattr(transformers, _TASKS[adapter["task_type"]])
+    if config.is_encoder_decoder and type(config) in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:
+        return transformers.AutoModelForSeq2SeqLM
+    writes = any(re.search("CausalLM|LMHeadModel|ConditionalGeneration", name) for name in config.architectures or ())
+    is_known = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+    return transformers.AutoModelForCausalLM if writes and is_known else transformers.AutoModel
+
+
+def _read_adapter(source: Source, progress: Progress) -> dict[str, Any] | None:
+    if not (path := fetch(source, "adapter_config.json", progress)):
+        return None
+    try:
+        values = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise InputError(f"adapter_config.json is damaged or cut short: {error}") from error
+    if not isinstance(values, dict) or not isinstance(values.get("base_model_name_or_path"), str):
+        raise InputError("adapter_config.json names no base model")
+    return values
+
+
+def _adapted(network: Any, source: Source, progress: Progress) -> Any:
+    from peft import PeftModel
+
+    if not (weights := fetch(source, "adapter_model.safetensors", progress)):
+        raise InputError("the adapter has no safetensors weights; pickled ones can run code, so they are not read")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        adapted = PeftModel.from_pretrained(network, str(weights.parent), torch_device="cpu")
+    if any("missing adapter keys" in str(warning.message) for warning in caught):  # it would change nothing, unseen
+        raise InputError("the adapter's tensors do not fit its base model")
+    if adapted.active_peft_config.is_prompt_learning:
+        raise InputError(
+            "this adapter adds tokens of its own; only those that change weights, such as LoRA, can be shown"
+        )
+    return adapted.merge_and_unload()
+
+
+def _processor(source: Source, config: Any, reads: str, progress: Progress) -> Any:
+    if reads == "pixel_values":
+        if not (found := fetch(source, "preprocessor_config.json", progress)):
+            raise InputError("the model has no preprocessor_config.json, so it cannot read an image")
+        return AutoImageProcessor.from_pretrained(found.parent, backend="pil", **_LOCAL)
+    for name in ("tokenizer_config.json", "chat_template.jinja"):
+        fetch(source, name, progress, optional=True)
+    found = fetch(source, "tokenizer.json", progress)
+    if not (
+        files := [found]
+        if found
+        else [path for name in _OLDER_TOKENIZER_FILES if (path := fetch(source, name, progress))]
+    ):
+        raise InputError("the model has no tokenizer files, so it cannot read text")
+    return transformers.AutoTokenizer.from_pretrained(files[0].parent, config=config, **_LOCAL)
+
+
+def _weights_folder(source: Source, progress: Progress) -> Path:
     if weights := fetch(source, "model.safetensors", progress):
         return weights.parent
     if not (index := fetch(source, _INDEX, progress)):

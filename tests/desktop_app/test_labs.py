@@ -96,7 +96,7 @@ def test_attention_of_a_real_model(window, pretrained):
     click(heatmap, heatmap.frame.box(3, 2).center())
     settle(window)
     assert window.page.inspector.title.text() == "Query 3 “b” on key 2 “␣<”"
-    assert f"{weights[3, 2]:.4g}" in window.page.inspector.explanation.steps[-1].lines[-1]
+    assert any(step.lines[-1].endswith(f"= {weights[3, 2]:.4g}") for step in window.page.inspector.explanation.steps)
     assert window.status.check.text().startswith("✓ matches the model")
 
 

@@ -21,7 +21,7 @@ def test_a_tensor_on_the_wrong_device_is_caught(device):
 def test_every_sample_passes_its_checks_on_the_chosen_device(name, pictured, device):
     result = pictured(name)
     assert result.device.type in (device.type, devices.precise(device).type)
-    assert all(check.passed for check in result.checks())
+    assert {check.passed for check in result.checks()} == {True}
     assert result.explain(None).steps
     assert all(array.dtype != object for array in result.arrays().values())
 

@@ -200,9 +200,8 @@ def test_picking_finds_a_corner_of_the_nearest_triangle(pictured, seed):
     assert np.isfinite(depth).sum() >= 2  # so there is a far side to mistake for it
     matrix = result.pipeline.combined
     assert pick(result.drawable, matrix, tuple(point), (400, 300), True) in arrays["faces"][depth.argmin()]
-    assert (
-        pick(result.drawable, matrix, tuple(point), (400, 300), True, winding=-1) not in arrays["faces"][depth.argmin()]
-    )
+    inside = arrays["faces"][depth.argsort()[1]]  # what culling the front faces uncovers
+    assert pick(result.drawable, matrix, tuple(point), (400, 300), True, winding=-1) in inside
     assert pick(result.drawable, matrix, (0.99, 0.99), (400, 300), True) is None
 
 

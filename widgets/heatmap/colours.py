@@ -15,7 +15,11 @@ def colours_for(matrix: Matrix) -> NDArray[np.uint8]:
     """(256, 4) RGBA, from the low limit to the high."""
     if matrix.signed:  # pictures keep a pale centre in both themes, or their shapes drown in black
         return _table((theme.named("light") if matrix.image_shape else theme.current()).diverging)
-    return _table("matlab:gray" if matrix.image_shape else theme.current().sequential)
+    return _table("matlab:gray") if matrix.image_shape else sequential()
+
+
+def sequential() -> NDArray[np.uint8]:
+    return _table(theme.current().sequential)
 
 
 def share_of(matrix: Matrix, value: float) -> float:

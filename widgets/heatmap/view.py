@@ -23,7 +23,7 @@ from .frame import Frame, kept_inside, zoomed
 from .store import TileStore, cells_of
 
 _IMMEDIATE_CELLS = 1 << 14  # computing this few takes less than the extra frame that a job would cost
-_VALUE_ROOM = (30, 13)  # the smallest cell that has its value written in it
+_VALUE_ROOM = (27, 13)  # the smallest cell that has its value written in it
 
 
 class Heatmap(Canvas):

@@ -82,12 +82,15 @@ class View(LabView):
 
     def display_at_rest(self, result: MvpResult) -> None:
         self.vertices.display(result)
-        self.jobs.submit("diagnosis", partial(diagnose, result.pipeline, result.mesh), self.card.display)
+        self.complete_figure(result)
         precision = precision_of(result.pipeline)
         for series, gaps in enumerate((precision.fixed, precision.floating) if precision else ()):
             assert precision
             self.depth.set_curve(to_host(precision.distances), to_host(gaps), series)
         self.offered.emit("depth", precision is not None)
+
+    def complete_figure(self, result: MvpResult) -> None:
+        self.jobs.submit("diagnosis", partial(diagnose, result.pipeline, result.mesh), self.card.display)
 
     def display_state(self, state: Playhead) -> None:
         self.spaces.display(state.step)
@@ -101,8 +104,7 @@ class View(LabView):
         return changes
 
     def _on_vertex(self, vertex: int | None) -> None:
-        is_current = vertex is not None and self._result and vertex < len(self._result.mesh.local)
-        self.selected.emit(Selection("vertex", vertex) if vertex is not None and is_current else None)
+        self.selected.emit(Selection("vertex", vertex) if vertex is not None else None)
 
     def _on_entry(self, name: str, row: int, column: int) -> None:
         self.selected.emit(Selection(name, WHOLE if row < 0 else row, column))

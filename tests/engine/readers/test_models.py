@@ -93,7 +93,7 @@ def test_damaged_weights_are_named(compute, folder):
         {name: value for name, value in load_file(path).items() if "0.self_attn.q_proj" not in name}, folder / "x"
     )
     (folder / "x").replace(path)
-    with pytest.raises(InputError, match=r"lack 1 of the model's tensors, such as layers\.0"):
+    with pytest.raises(InputError, match=r"lack 1 of the model's tensors, such as model\.layers\.0"):
         compute("attention", folder)
     path.write_bytes(whole[:9000])
     with pytest.raises(InputError, match="damaged or cut short"):

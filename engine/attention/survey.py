@@ -1,0 +1,86 @@
+"""What each head does, in a thumbnail and a few scores; and attention rolled out across layers."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import adaptive_max_pool1d
+
+from ..devices import require_memory, to_host
+from ..errors import InputError
+from ..progress import Progress
+from ..readers.words import Array
+from .capture import Capture
+from .head import EVERY, Map, MeanMap, StoredMap, bands
+from .settings import Score, Stack
+
+_THUMBNAIL = 32
+
+
+@dataclass(frozen=True)
+class Profile:
+    layer: int
+    head: int
+    thumbnail: Array  # each pixel the highest weight that it covers
+    scores: dict[Score, float]
+
+
+def profile_layer(capture: Capture, stack: Stack, index: int, span: range | None, progress: Progress) -> list[Profile]:
+    layer = capture.layer(stack, index, progress)
+    ids = None if stack == "cross" else capture.axes(stack)[1].ids
+    return [Profile(index, head, *profile(layer.head(head), ids, span, progress)) for head in range(len(layer))]
+
+
+def profile(
+    head: Map, token_ids: list[int] | None, span: range | None, progress: Progress
+) -> tuple[Array, dict[Score, float]]:
+    """Each score is a mean over the queries that it applies to."""
+    queries, keys = head.shape
+    strips: list[Tensor] = []
+    values: dict[Score, list[Tensor]] = {}
+    for rows in bands(head.shape):
+        progress("Scoring heads", None)
+        weights = head.weights(rows)
+        strips.append(adaptive_max_pool1d(weights, min(keys, _THUMBNAIL)))
+        j = torch.arange(keys, device=weights.device)
+        i = torch.arange(rows.start, rows.stop, device=weights.device)
+        scores: dict[Score, Tensor] = {
+            "entropy": -torch.linalg.vecdot(weights, weights.clamp(min=1e-30).log_()),
+            "first": weights[(i > 0) | (token_ids is None), 0],
+        }
+        if token_ids is not None:
+            ids = i.new_tensor(token_ids)
+            # Key j follows an earlier copy of query i's token.
+            follows = (ids[:-1] == ids[rows, None]) & (j[1:] <= i[:, None])
+            scores["distance"] = torch.linalg.vecdot(weights, (i.float()[:, None] - j.float()).abs_())
+            scores["previous"] = weights.diagonal(rows.start - 1)
+            scores["induction"] = (weights[:, 1:] * follows).sum(1)[follows.any(1)]
+        if span:
+            is_reader = i >= span.stop if token_ids is not None and span.stop < queries else i >= 0
+            scores["span"] = weights[is_reader, span.start : span.stop].sum(1)
+        for name, per_query in scores.items():
+            values.setdefault(name, []).append(per_query.clone())
+    thumbnail = adaptive_max_pool1d(torch.cat(strips).T, min(queries, _THUMBNAIL)).T
+    return to_host(thumbnail), {name: float(torch.cat(parts).mean().nan_to_num()) for name, parts in values.items()}
+
+
+def rollout(capture: Capture, stack: Stack, last: int, progress: Progress) -> StoredMap:
+    """Ã_last ⋯ Ã_0 with Ã = ½(mean of heads + I), the I standing for the residual stream (Abnar and Zuidema)."""
+    if stack == "cross":
+        raise InputError("cross attention cannot be rolled out: its queries and keys are different tokens")
+    capture.layer(stack, last, progress)
+    rolled: Tensor | None = None
+    for index in range(last + 1):
+        layer = capture.layer(stack, index, progress)
+        mean = MeanMap([layer.head(head) for head in range(len(layer))])
+        if rolled is None:
+            size, device = mean.shape[0], mean.weights(slice(0, 1), EVERY).device
+            require_memory(8 * size**2, device, f"rolling out {size:,} tokens")
+            rolled = torch.eye(size, device=device)
+        following = torch.empty_like(rolled)
+        for rows in bands(mean.shape):
+            progress("Rolling out", (index + rows.start / len(rolled)) / (last + 1))
+            following[rows] = (mean.weights(rows) @ rolled + rolled[rows]) / 2
+        rolled = following
+    assert rolled is not None
+    return StoredMap(rolled)
