@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QCoreApplication, QPointF, QRectF
 
 from eigenscope.window import Window
 
@@ -24,9 +24,7 @@ def to_picture(window: Window, **changes: object) -> float:
     session, heatmap, start = window.session, window.page.main_panel, time.perf_counter()
     session.edit(changes)
     wait_until(lambda: session.shown.document == session.document and heatmap.is_settled)
-    frames = heatmap.frames
-    heatmap.redraw()
-    wait_until(lambda: heatmap.frames > frames)
+    QCoreApplication.processEvents()  # the frame that the last tile asked for
     return time.perf_counter() - start
 
 
@@ -41,7 +39,7 @@ def browse(window: Window) -> tuple[float, float]:
 
 
 def long_session(location: str, text: str) -> None:
-    """For a process of its own, whose memory is then measured. Waits for the whole pass, but not for every thumbnail."""
+    """For a process whose memory is then measured. Waits for the whole pass, and the first thumbnails."""
     with opened_window("cpu") as window:
         start = time.perf_counter()
         open_in(window, "attention", location, **({"text": text} if text else {"causal": True}))

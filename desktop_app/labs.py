@@ -45,8 +45,15 @@ class Lab:
             return import_module(f"eigenscope.engine.{self.name}.lab")
 
     def panels(self) -> ModuleType:
+        """For the GUI thread only: PySide sets up a class on first use, and crashes if that happens on a worker."""
+        return import_module(f"eigenscope.widgets.{self.name}.view")
+
+    def preload(self) -> None:
+        """Import, on a worker, the slow libraries that the panels need and that leave Qt alone."""
+        self.engine()
         with _IMPORTING:
-            return import_module(f"eigenscope.widgets.{self.name}.view")
+            for name in ("vispy.gloo", "vispy.app", "OpenGL.GL", "cmap"):
+                import_module(name)
 
     def compute(self, source: Source, settings: Settings, context: "Context") -> "Result":
         if source.kind == "memory" and self.opens != "model":

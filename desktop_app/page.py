@@ -21,7 +21,7 @@ _SIDE_WIDTH = 310
 
 
 class Page(QFrame):
-    """The panels are built once the first result is in, by when a worker has imported what they need."""
+    """The panels are built once the first result is in, by when a worker has imported torch for them."""
 
     def __init__(self, session: Session, saved_layout: Callable[[str], bytes | None]) -> None:
         super().__init__()

@@ -140,8 +140,7 @@ class Session(QObject):
 
         def work(progress: Progress) -> Shown:
             progress("Starting", None)
-            self.lab.engine()
-            self.lab.panels()
+            self.lab.preload()
             from .engine.context import Context
             from .engine.devices import resolve
 

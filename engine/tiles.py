@@ -13,7 +13,7 @@ from .matrix import Matrix
 from .progress import Progress, silent
 
 TILE = 512  # texels a side
-_BLOCK_CELLS = 1 << 22  # cells held at once while a tile is pooled
+_BLOCK_CELLS = 1 << 20  # cells held at once while a tile is pooled; about what a cache holds
 _DIAGONALS_AT_ONCE = 1 << 17
 
 
@@ -55,12 +55,15 @@ def render(matrix: Matrix, tile: Tile, progress: Progress = silent) -> NDArray[A
     if matrix.diagonals and (rows.stop - rows.start) * (columns.stop - columns.start) > _BLOCK_CELLS:
         return to_host(_from_diagonals(matrix.diagonals, tile, progress))
     band = max(1, _BLOCK_CELLS // (columns.stop - columns.start))
+    # Rows lie whole in memory and pool much faster than columns, so they go first where a band holds whole bins.
+    early = rows.pool if rows.pool <= band else 1
+    starts = range(rows.start, rows.start + (rows.stop - rows.start) // early * early, band // early * early)
     narrowed = []
-    for start in range(rows.start, rows.stop, band):
+    for start, stop in zip(starts, [*starts[1:], rows.stop], strict=True):
         progress("Drawing", (start - rows.start) / (rows.stop - rows.start))
-        block = matrix.block(slice(start, min(start + band, rows.stop)), slice(columns.start, columns.stop))
-        narrowed.append(_peaks(block.float(), columns.pool, matrix.signed))
-    return to_host(_peaks(torch.cat(narrowed).T, rows.pool, matrix.signed).T.contiguous())
+        block = matrix.block(slice(start, stop), slice(columns.start, columns.stop)).float()
+        narrowed.append(_peaks(_peaks(block, 0, early, matrix.signed), 1, columns.pool, matrix.signed))
+    return to_host(_peaks(torch.cat(narrowed), 0, rows.pool // early, matrix.signed))
 
 
 def _from_diagonals(diagonals: Callable[[range], Tensor], tile: Tile, progress: Progress) -> Tensor:
@@ -83,19 +86,19 @@ def _from_diagonals(diagonals: Callable[[range], Tensor], tile: Tile, progress: 
     return torch.stack([window[window.abs().argmax()] for window in windows])[texel_run]
 
 
-def _peaks(block: Tensor, pool: int, signed: bool) -> Tensor:
+def _peaks(block: Tensor, axis: int, pool: int, signed: bool) -> Tensor:
     if pool == 1:
         return block
-    high = _highest(block, pool)
+    high = _highest(block, axis, pool)
     if signed:
-        depth = _highest(-block, pool)
+        depth = _highest(-block, axis, pool)
         high = torch.where(depth > high, -depth, high)
     return high.masked_fill(high == -torch.inf, torch.nan)
 
 
-def _highest(block: Tensor, pool: int) -> Tensor:
-    block = block.nan_to_num(nan=-torch.inf)
-    whole = block.shape[1] // pool * pool
-    high: Tensor = block[:, :whole].unflatten(1, (-1, pool)).amax(2)
-    high[:, -1] = block[:, whole - pool :].amax(1)
+def _highest(block: Tensor, axis: int, pool: int) -> Tensor:
+    block, size = block.nan_to_num(nan=-torch.inf), block.shape[axis]
+    whole = size // pool * pool
+    high: Tensor = block.narrow(axis, 0, whole).unflatten(axis, (-1, pool)).amax(axis + 1)
+    high.select(axis, -1).copy_(block.narrow(axis, whole - pool, size - whole + pool).amax(axis))
     return high

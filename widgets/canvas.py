@@ -85,6 +85,11 @@ class Canvas(QWidget):
         return True
 
     @property
+    def is_in_view(self) -> bool:
+        """A panel behind another tab is still visible to Qt, which only moves it out of sight."""
+        return not self.visibleRegion().isEmpty()
+
+    @property
     def physical_size(self) -> tuple[int, int]:
         size = self.size() * self.devicePixelRatioF()
         return size.width(), size.height()

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 def is_settled(root: QWidget) -> bool:
     """Whether every visible canvas in a widget has its final picture."""
     widgets = (root, *root.findChildren(QWidget))
-    return all(getattr(widget, "is_settled", True) for widget in widgets if widget.isVisible())
+    return all(getattr(widget, "is_settled", True) for widget in widgets if not widget.visibleRegion().isEmpty())
 
 
 def png_of(widget: QWidget) -> bytes:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+import torch
 from torch import Tensor
 
 from ..errors import InputError
@@ -45,6 +46,10 @@ class Layer:
     def __len__(self) -> int:
         return len(self.q)
 
+    @property
+    def device(self) -> torch.device:
+        return self.q.device
+
     def group_of(self, head: int) -> int:
         return head // (len(self.q) // len(self.k))
 
@@ -68,6 +73,10 @@ class StoredLayer:
 
     def __len__(self) -> int:
         return len(self.maps)
+
+    @property
+    def device(self) -> torch.device:
+        return self.maps.device
 
     def head(self, index: int) -> StoredMap:
         return StoredMap(self.maps[index])

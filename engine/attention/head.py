@@ -81,7 +81,7 @@ class Head:
         wanted, top = range(len(self.k))[columns], rows.indices(len(self.q))[0]
         weights = self.q.new_full((len(self.q[rows]), len(wanted)), masked)
         for band in bands(self.shape, rows):
-            seen = self._keys_seen(band)
+            seen = self.keys_seen(band)
             start, stop = max(seen.start, wanted.start), min(seen.stop, wanted.stop)
             if start < stop:
                 shares = self._softmax(band, seen)[:, start - seen.start : stop - seen.start]
@@ -97,7 +97,7 @@ class Head:
             return scores.softmax(dim=-1)
         return torch.nn.functional.pad(scores, (0, 1), value=self.sink / self.temperature).softmax(dim=-1)[:, :-1]
 
-    def _keys_seen(self, rows: slice) -> slice:
+    def keys_seen(self, rows: slice) -> slice:
         """Keys that no row may look at need no scores, which halves the work under a causal mask."""
         if self.mask is None or self.masks_after:
             return slice(0, len(self.k))

@@ -48,7 +48,7 @@ class AttentionResult(Result):
 
     @property
     def device(self) -> torch.device:
-        return (self.layer.q if isinstance(self.layer, Layer) else self.layer.maps).device
+        return self.layer.device
 
     @property
     def axes(self) -> tuple[Tokens, Tokens]:

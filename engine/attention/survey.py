@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..progress import Progress
 from ..readers.words import Array
 from .capture import Capture
-from .head import EVERY, Map, MeanMap, StoredMap, bands
+from .head import Head, Map, MeanMap, StoredMap, bands
 from .settings import Score, Stack
 
 _THUMBNAIL = 32
@@ -27,12 +27,12 @@ class Profile:
 
 def profile_layer(capture: Capture, stack: Stack, index: int, span: range | None, progress: Progress) -> list[Profile]:
     layer = capture.layer(stack, index, progress)
-    ids = None if stack == "cross" else capture.axes(stack)[1].ids
+    ids = None if stack == "cross" else torch.tensor(capture.axes(stack)[1].ids, device=layer.device)
     return [Profile(index, head, *profile(layer.head(head), ids, span, progress)) for head in range(len(layer))]
 
 
 def profile(
-    head: Map, token_ids: list[int] | None, span: range | None, progress: Progress
+    head: Map, token_ids: Tensor | None, span: range | None, progress: Progress
 ) -> tuple[Array, dict[Score, float]]:
     """Each score is a mean over the queries that it applies to."""
     queries, keys = head.shape
@@ -42,19 +42,24 @@ def profile(
         progress("Scoring heads", None)
         weights = head.weights(rows)
         strips.append(adaptive_max_pool1d(weights, min(keys, _THUMBNAIL)))
-        j = torch.arange(keys, device=weights.device)
+        reach = head.keys_seen(rows).stop if isinstance(head, Head) else keys
+        weights = weights[:, :reach]  # the rest is masked, and adds nothing to any score
+        j = torch.arange(reach, device=weights.device)
         i = torch.arange(rows.start, rows.stop, device=weights.device)
         scores: dict[Score, Tensor] = {
             "entropy": -torch.linalg.vecdot(weights, weights.clamp(min=1e-30).log_()),
             "first": weights[(i > 0) | (token_ids is None), 0],
         }
         if token_ids is not None:
-            ids = i.new_tensor(token_ids)
             # Key j follows an earlier copy of query i's token.
-            follows = (ids[:-1] == ids[rows, None]) & (j[1:] <= i[:, None])
+            follows = (token_ids[: reach - 1] == token_ids[rows, None]) & (j[1:] <= i[:, None])
             scores["distance"] = torch.linalg.vecdot(weights, (i.float()[:, None] - j.float()).abs_())
             scores["previous"] = weights.diagonal(rows.start - 1)
-            scores["induction"] = (weights[:, 1:] * follows).sum(1)[follows.any(1)]
+            scores["induction"] = (
+                torch.where(follows, weights[:, 1:], 0).sum(1)[follows.view(torch.uint8).amax(1) > 0]
+                if reach > 1
+                else j[:0].float()
+            )
         if span:
             is_reader = i >= span.stop if token_ids is not None and span.stop < queries else i >= 0
             scores["span"] = weights[is_reader, span.start : span.stop].sum(1)
@@ -74,7 +79,7 @@ def rollout(capture: Capture, stack: Stack, last: int, progress: Progress) -> St
         layer = capture.layer(stack, index, progress)
         mean = MeanMap([layer.head(head) for head in range(len(layer))])
         if rolled is None:
-            size, device = mean.shape[0], mean.weights(slice(0, 1), EVERY).device
+            size, device = mean.shape[0], layer.device
             require_memory(8 * size**2, device, f"rolling out {size:,} tokens")
             rolled = torch.eye(size, device=device)
         following = torch.empty_like(rolled)

@@ -138,3 +138,12 @@ def test_a_missing_display_library_or_driver_gets_a_remedy(environment, remedy):
 def test_the_remedy_lists_what_the_setup_script_installs():
     listed = re.search(r"packages=\((.*?)\)", (ROOT / "scripts/setup").read_text(), re.DOTALL)[1]
     assert listed.split() == DEBIAN_PACKAGES.split()
+
+
+def test_what_a_worker_preloads_imports_no_qt():
+    script = (
+        "import sys; from eigenscope.labs import LABS; [lab.preload() for lab in LABS.values()]; print(*sys.modules)"
+    )
+    run = python("-c", script)
+    assert "vispy.gloo" in run.stdout
+    assert "PySide6" not in run.stdout

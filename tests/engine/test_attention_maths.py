@@ -68,7 +68,7 @@ def test_mean_and_rollout(compute):
 
 
 def test_scores_of_heads_built_to_have_them(device):
-    ids, i = list(range(200)) * 3, np.arange(600)
+    ids, i = torch.arange(600, device=device) % 200, np.arange(600)
 
     def scores(keys):
         return profile(StoredMap(torch.from_numpy(np.eye(600)[keys.clip(0)]).to(device)), ids, range(100), silent)[1]

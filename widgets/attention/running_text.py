@@ -13,6 +13,7 @@ from eigenscope.engine.readers.words import Array
 from .. import theme
 from ..text import short
 
+_CENTRED = Qt.AlignmentFlag.AlignCenter
 _LINE, _TOP, _SIDE = 22, 18, 10
 
 
@@ -71,14 +72,16 @@ class RunningText(QAbstractScrollArea):
         top, highest = self.verticalScrollBar().value(), float(self._values.max(initial=0)) or 1.0
         shown = range(bisect_left(places, (top,)), bisect_left(places, (top + self.viewport().height() // _LINE + 1,)))
         with QPainter(self.viewport()) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            shade, inks = QColor(colours.accent), (QColor(colours.text), QColor(colours.panel))
             for token in shown:
                 box, share = self.box(token), float(np.sqrt(max(self._values[token], 0) / highest))
-                painter.setPen(QPen(QColor(colours.contrast), 2) if token == self._chosen else Qt.PenStyle.NoPen)
-                painter.setBrush(theme.faded(colours.accent, share))
-                painter.drawRoundedRect(box, 3, 3)
-                painter.setPen(QColor(colours.panel if share > 0.7 else colours.text))
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self._labels[token])
+                shade.setAlphaF(share)
+                painter.fillRect(box, shade)
+                if token == self._chosen:
+                    painter.setPen(QPen(QColor(colours.contrast), 2))
+                    painter.drawRect(box)
+                painter.setPen(inks[share > 0.7])
+                painter.drawText(box, _CENTRED, self._labels[token])
                 if self._span and token in self._span:
                     painter.fillRect(QRectF(box.left(), box.bottom(), box.width() + 1, 2), QColor(colours.good))
             legend = f"{self._legend} · full shade is {short(highest, 3)}"

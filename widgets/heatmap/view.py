@@ -53,7 +53,7 @@ class Heatmap(Canvas):
 
     @property
     def is_settled(self) -> bool:
-        return self._requested is None and (self._next is None or not self.isVisible())
+        return self._requested is None and (self._next is None or not self.is_in_view)
 
     @property
     def _is_late(self) -> bool:
@@ -67,6 +67,8 @@ class Heatmap(Canvas):
             if self._store is None or self._store.matrix.shape != matrix.shape:
                 self._show(self._next)
             self._request()
+            if not self.is_in_view:
+                self.redraw()  # so that it asks for tiles when its tab comes up
 
     def mark(self, row: int | None, column: int = 0, rows: int = 1, columns: int = 1) -> None:
         """Outline a cell or a block of cells, or nothing."""
@@ -142,7 +144,7 @@ class Heatmap(Canvas):
 
     def _request(self) -> None:
         store = self._next or self._store
-        if store is None or not self.isVisible():
+        if store is None or not self.is_in_view:
             return
         missing = [tile for tile in self._wanted() if tile not in store]
         if not missing or self._requested == (store, missing):
