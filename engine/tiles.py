@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from .devices import to_host
+from .devices import CPU, to_host
 from .matrix import Matrix
 from .progress import Progress, silent
 
@@ -54,16 +54,19 @@ def render(matrix: Matrix, tile: Tile, progress: Progress = silent) -> NDArray[A
     rows, columns = tile
     if matrix.diagonals and (rows.stop - rows.start) * (columns.stop - columns.start) > _BLOCK_CELLS:
         return to_host(_from_diagonals(matrix.diagonals, tile, progress))
-    band = max(1, _BLOCK_CELLS // (columns.stop - columns.start))
+    width = columns.stop - columns.start
+    band = max(_BLOCK_CELLS // width, min(rows.pool, 8 * _BLOCK_CELLS // width), 1)
     # Rows lie whole in memory and pool much faster than columns, so they go first where a band holds whole bins.
     early = rows.pool if rows.pool <= band else 1
     starts = range(rows.start, rows.start + (rows.stop - rows.start) // early * early, band // early * early)
-    narrowed = []
+    # One array for all the bands: small pieces left between the large blocks would keep the heap from shrinking.
+    narrowed = torch.empty((rows.stop - rows.start) // early, columns.texels, device=CPU)
     for start, stop in zip(starts, [*starts[1:], rows.stop], strict=True):
         progress("Drawing", (start - rows.start) / (rows.stop - rows.start))
         block = matrix.block(slice(start, stop), slice(columns.start, columns.stop)).float()
-        narrowed.append(_peaks(_peaks(block, 0, early, matrix.signed), 1, columns.pool, matrix.signed))
-    return to_host(_peaks(torch.cat(narrowed), 0, rows.pool // early, matrix.signed))
+        part = slice((start - rows.start) // early, (stop - rows.start) // early)
+        narrowed[part] = _peaks(_peaks(block, 0, early, matrix.signed), 1, columns.pool, matrix.signed)
+    return to_host(_peaks(narrowed, 0, rows.pool // early, matrix.signed))
 
 
 def _from_diagonals(diagonals: Callable[[range], Tensor], tile: Tile, progress: Progress) -> Tensor:

@@ -14,7 +14,7 @@ EVERY = slice(None)
 def bands(shape: tuple[int, int], rows: slice = EVERY) -> Iterator[slice]:
     """The rows, a few at a time, so that memory grows with the length and not with its square."""
     start, stop, _ = rows.indices(shape[0])
-    height = min(max(32, _BAND_CELLS // shape[1]), 256)
+    height = min(max(64, _BAND_CELLS // shape[1]), 256)
     return (slice(top, min(top + height, stop)) for top in range(start, stop, height))
 
 

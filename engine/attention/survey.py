@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_max_pool1d
 
-from ..devices import require_memory, to_host
+from ..devices import CPU, require_memory, to_host
 from ..errors import InputError
 from ..progress import Progress
 from ..readers.words import Array
@@ -36,12 +36,13 @@ def profile(
 ) -> tuple[Array, dict[Score, float]]:
     """Each score is a mean over the queries that it applies to."""
     queries, keys = head.shape
-    strips: list[Tensor] = []
-    values: dict[Score, list[Tensor]] = {}
+    # Nothing small is kept from one band to the next, or it would pin the large blocks in the heap.
+    strips = torch.empty(queries, min(keys, _THUMBNAIL), device=CPU)
+    sums: dict[Score, tuple[float, int]] = {}
     for rows in bands(head.shape):
         progress("Scoring heads", None)
         weights = head.weights(rows)
-        strips.append(adaptive_max_pool1d(weights, min(keys, _THUMBNAIL)))
+        strips[rows] = adaptive_max_pool1d(weights, strips.shape[1])
         reach = head.keys_seen(rows).stop if isinstance(head, Head) else keys
         weights = weights[:, :reach]  # the rest is masked, and adds nothing to any score
         j = torch.arange(reach, device=weights.device)
@@ -64,9 +65,10 @@ def profile(
             is_reader = i >= span.stop if token_ids is not None and span.stop < queries else i >= 0
             scores["span"] = weights[is_reader, span.start : span.stop].sum(1)
         for name, per_query in scores.items():
-            values.setdefault(name, []).append(per_query.clone())
-    thumbnail = adaptive_max_pool1d(torch.cat(strips).T, min(queries, _THUMBNAIL)).T
-    return to_host(thumbnail), {name: float(torch.cat(parts).mean().nan_to_num()) for name, parts in values.items()}
+            total, count = sums.get(name, (0.0, 0))
+            sums[name] = (total + float(per_query.sum()), count + len(per_query))
+    thumbnail = adaptive_max_pool1d(strips.T, min(queries, _THUMBNAIL)).T
+    return to_host(thumbnail), {name: total / max(count, 1) for name, (total, count) in sums.items()}
 
 
 def rollout(capture: Capture, stack: Stack, last: int, progress: Progress) -> StoredMap:

@@ -1,5 +1,6 @@
 """One map in several forms, the matrices behind it, and all the other heads."""
 
+import time
 from functools import partial
 from typing import Any
 
@@ -52,6 +53,7 @@ class View(LabView):
         )
         for name, heatmap in self.heatmaps.items():
             heatmap.picked.connect(partial(self._on_cell, name))
+            heatmap.failed.connect(self.failed)
         for panel in (self.lines, self.patches, self.text, self.loss):
             panel.picked.connect(self._on_query)
         for panel in (self.text, self.loss):
@@ -122,18 +124,19 @@ class View(LabView):
         if is_new:
             self.loss.display((), np.empty(0), "Running the rest of the model…", None, None)
             self.next_tokens.set_rows((), 0, lambda row: ())
+        survey = (capture, result.stack, result.span)
+        if survey != self._surveyed and self.heads.isVisible():
+            self.heads.start(
+                capture.indices(result.stack), len(result.layer), bool(result.span), survey[:2] == self._surveyed[:2]
+            )
+            self._surveyed = survey
+            self._survey(result, 0)
 
     def main_widget(self, result: AttentionResult) -> QWidget:
         return self.patches if result.capture.patches else self.heatmaps["weights"]
 
     def display_at_rest(self, result: AttentionResult) -> None:
         capture, settings = result.capture, result.settings
-        if (survey := (capture, result.stack, result.span)) != self._surveyed:
-            self.heads.start(
-                capture.indices(result.stack), len(result.layer), bool(result.span), survey[:2] == self._surveyed[:2]
-            )
-            self._surveyed = survey
-            self._survey(result, 0)
         prediction = (capture, settings.head_off and (result.stack, result.index, settings.head))
         if capture.predicts and prediction != self._predicted:
             self._predicted = prediction
@@ -145,6 +148,9 @@ class View(LabView):
         self.heads.report(done if done < len(layers) else None)
 
         def work(progress: Progress) -> list[Profile]:
+            while self.heatmaps["weights"].is_fetching:  # the map comes first
+                progress("Waiting", None)
+                time.sleep(0.01)
             result.capture.complete(progress)
             return profile_layer(result.capture, result.stack, layers[done], result.span, progress)
 

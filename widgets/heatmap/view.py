@@ -28,6 +28,7 @@ _VALUE_ROOM = (27, 13)  # the smallest cell that has its value written in it
 
 class Heatmap(Canvas):
     picked = Signal(int, int)  # row, column
+    failed = Signal(object)  # a tile could not be computed
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
@@ -56,8 +57,13 @@ class Heatmap(Canvas):
         return self._requested is None and (self._next is None or not self.is_in_view)
 
     @property
+    def is_fetching(self) -> bool:
+        """Safe to ask from any thread."""
+        return self._requested is not None
+
+    @property
     def _is_late(self) -> bool:
-        return self._requested is not None and not self._patience.isActive()
+        return self.is_fetching and not self._patience.isActive()
 
     def set_matrix(self, matrix: Matrix) -> None:
         """The old picture stays until the new one is ready, and the zoom stays while the shape does."""
@@ -167,7 +173,11 @@ class Heatmap(Canvas):
             done(work(silent))
         else:
             self._patience.start()
-            self._jobs.submit(("tiles", id(self)), work, done)
+            self._jobs.submit(("tiles", id(self)), work, done, self._on_failure)
+
+    def _on_failure(self, error: Exception) -> None:
+        self._next = self._requested = None
+        self.failed.emit(error)
 
     def draw(self, width: int, height: int) -> None:
         self.clear(width, height)

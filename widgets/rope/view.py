@@ -28,6 +28,7 @@ class View(LabView):
         self.wavelengths = Plot("pair", "positions per turn", log_y=True)
         self.dials.picked.connect(self._on_pair)
         self.wavelengths.picked.connect(self._on_pair)
+        self.scores.failed.connect(self.failed)
         self.scores.picked.connect(self._on_cell)
         top = beside(
             (Panel("scores", "Scores: every diagonal is constant", self.scores), 0.52),
