@@ -1,5 +1,7 @@
 """The one place that knows what each device can do."""
 
+import ctypes
+import sys
 import warnings
 from typing import Any
 
@@ -48,6 +50,12 @@ def require_memory(needed: float, device: torch.device, work: str) -> None:
         raise InputError(f"{work} needs {needed / 1e9:,.1f} GB, and {device} has {free / 1e9:,.1f} GB free")
 
 
+def release_freed_memory() -> None:
+    """glibc holds on to freed blocks that lie between live ones, and a long pass leaves gigabytes of those."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
 def to_host(tensor: Tensor) -> NDArray[Any]:
     return tensor.numpy(force=True)
 
@@ -60,7 +68,7 @@ def seeded(seed: int) -> torch.Generator:
 def sparse_rows(starts: Tensor, columns: Tensor, values: Tensor, size: int) -> Tensor:
     """A square CSR matrix. Its int32 indices multiply much faster on the CPU than int64 ones."""
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+        warnings.filterwarnings("ignore", "Sparse (CSR tensor support is in beta|invariant checks)")
         return torch.sparse_csr_tensor(
             starts.int(), columns.int(), values, (size, size), device=values.device, check_invariants=False
         )

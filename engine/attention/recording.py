@@ -14,7 +14,7 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-from ..devices import require_memory
+from ..devices import release_freed_memory, require_memory
 from ..errors import Cancelled, InputError
 from ..models import Model
 from ..progress import Progress
@@ -31,6 +31,8 @@ _PROJECTIONS = {
     "v": ("v_proj", "value", "v", "v_lin"),
 }
 _NEXT_TOKENS = 12
+_LOGIT_ROWS = 256
+_LONG_TEXT = 4096  # tokens
 _Visitor = Callable[[Any, Tensor, Tensor, Tensor, Tensor | None, dict[str, Any], Tensor], None]
 _visitor: ContextVar[_Visitor | None] = ContextVar("visitor", default=None)
 
@@ -114,8 +116,12 @@ class Recording(Capture):
                 )
             if key not in self.layers and (keeps_all or key == last):
                 self._name_extra_tokens(given[0])
+                if rows > _LONG_TEXT and key != last:  # X for every layer would add half again to what is kept
+                    inputs.clear()
                 self.layers[key] = _layer_from(module, output, inputs, masks, *given)
             inputs.clear()
+            if rows > _LONG_TEXT:
+                release_freed_memory()
             if key == last:
                 raise _DeepEnough
 
@@ -162,10 +168,10 @@ class Recording(Capture):
         ids = final.new_tensor((self.decoder_tokens or self.tokens).ids, dtype=torch.long)
         losses = [final.new_full((1,), torch.nan, dtype=torch.float32)]
         with self._model.one_pass(_NAME):
-            for start in range(0, len(ids), 256):
+            for start in range(0, len(ids), _LOGIT_ROWS):
                 progress("Finding the loss", start / len(ids))
-                surprise = -self._model.logits(final[start : start + 256]).log_softmax(-1)
-                targets = ids[start + 1 : start + 257]
+                surprise = -self._model.logits(final[start : start + _LOGIT_ROWS]).log_softmax(-1)
+                targets = ids[start + 1 : start + 1 + _LOGIT_ROWS]
                 losses.append(surprise[: len(targets)].gather(1, targets[:, None])[:, 0])
         chances, best = (-surprise[-1]).exp().topk(min(_NEXT_TOKENS, surprise.shape[1]))
         return Prediction(torch.cat(losses), best.tolist(), self._model.labels(best.tolist()), chances.tolist())
