@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 from eigenscope.engine.settings import Spec
 
 from . import theme
-from .text import restyle
+from .text import restyle, short
 
 _TYPING_PAUSE_MS = 450
 
@@ -176,19 +176,20 @@ class VectorControl(Control):
             self.row.addWidget(field)
 
     def display(self, value: Any, automatic: Any, highest: int | None) -> None:
-        self._value = value or automatic or self._value
+        self._value = value or automatic or (0.0,) * len(self.fields)
         for field, exact in zip(self.fields, self._value, strict=True):
             field.setToolTip(f"{exact:.15g}")
-            part = (
-                0 if abs(exact) < 1e-6 * min(max(map(abs, self._value)), 1000) else exact
-            )  # its exponent would not fit
-            field.display(f"{part + 0.0:.4g}" if abs(part) < 1000 else f"{round(part, 3):.12g}", value is None)
+            part = 0 if abs(exact) < 1e-6 * min(max(map(abs, self._value)), 1000) else exact  # rounding noise
+            text = f"{part:.6g}" if 1e3 <= abs(part) < 1e5 else short(part, 4, smallest=0.01).replace("−", "-")
+            field.display(text if value or automatic else "", value is None)
 
     def _on_changed(self, direction: int = 0) -> None:
         """The other two parts keep the digits that their fields do not show."""
         axis = next(axis for axis, field in enumerate(self.fields) if field is self.sender())
-        if (part := self.fields[axis].number()) is not None:
-            part = _nudge(part, direction) if direction else part
+        if not self.fields[axis].text().strip():
+            self.edited.emit(self.spec.default, None)
+        elif (part := self.fields[axis].number()) is not None:
+            part = _nudge(self._value[axis], direction) if direction else part
             self.edited.emit((*self._value[:axis], part, *self._value[axis + 1 :]), None)
 
 

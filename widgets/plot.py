@@ -22,7 +22,10 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
     def logTickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         """Within a decade, labels on every tick would pile up."""
         numbers = [10**value for value in values]
-        return [short(number, 5, smallest=0) if f"{number:.0e}"[0] in "125" else "" for number in numbers]
+        return [
+            short(number, 5, smallest=0) if len(numbers) < 6 or f"{number:.0e}"[0] in "125" else ""
+            for number in numbers
+        ]
 
 
 class Plot(QWidget):

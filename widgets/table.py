@@ -13,6 +13,7 @@ Row = Sequence[str | int | float]
 _Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _ROW_HEIGHT = 20
+_WIDE_DIGITS = 8  # from here on, columns grow to fit
 # Looking up a Qt enum is slow, and data() runs for every role of every cell.
 _DISPLAY, _ALIGNMENT = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.TextAlignmentRole)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -24,6 +25,7 @@ class _Rows(QAbstractTableModel):
     count = 0
     digits = 4
     fetch: Callable[[int], Row]
+    fits: Callable[[str, int], bool]  # a text, in a column
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
         return self.count
@@ -39,7 +41,9 @@ class _Rows(QAbstractTableModel):
             return _LEFT if isinstance(value, str) else _RIGHT
         if not isinstance(value, float):
             return str(value)
-        return short(value, self.digits, smallest=0.01 if self.digits < 6 else 1e-4)
+        # A cut number would lose its exponent, so a narrow column gets fewer digits.
+        texts = [short(value, digits, smallest=0.01 if digits < 6 else 1e-4) for digits in range(self.digits, 1, -1)]
+        return next((text for text in texts if self.fits(text, index.column())), texts[-1])
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         if role not in (_DISPLAY, _ALIGNMENT) or orientation == Qt.Orientation.Vertical:
@@ -55,6 +59,7 @@ class Table(QTableView):
     def __init__(self) -> None:
         super().__init__()
         self._rows = _Rows(self)
+        self._rows.fits = self._fits
         self._is_following = False
         self.setModel(self._rows)
         self.setShowGrid(False)
@@ -83,7 +88,7 @@ class Table(QTableView):
             rows.endResetModel()
         # Equal columns would cut long numbers short.
         modes = QHeaderView.ResizeMode
-        self.horizontalHeader().setSectionResizeMode(modes.Stretch if digits < 8 else modes.ResizeToContents)
+        self.horizontalHeader().setSectionResizeMode(modes.Stretch if digits < _WIDE_DIGITS else modes.ResizeToContents)
 
     def follow(self, row: int | None) -> None:
         """Show a selection that was made elsewhere."""
@@ -96,6 +101,11 @@ class Table(QTableView):
 
     def fitting_height(self, most_rows: int) -> int:
         return self.horizontalHeader().sizeHint().height() + _ROW_HEIGHT * min(self._rows.count, most_rows) + 2
+
+    def _fits(self, text: str, column: int) -> bool:
+        return self._rows.digits >= _WIDE_DIGITS or self.fontMetrics().horizontalAdvance(text) + 11 <= self.columnWidth(
+            column
+        )
 
     def _on_selection(self) -> None:
         if not self._is_following and (ranges := self.selectionModel().selection()).count():

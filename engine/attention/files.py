@@ -71,7 +71,7 @@ def open_file(path: Path, labels: str | None, causal: bool | None, device: torch
                 tensors |= read_tensors(beside, device)[0] if beside.exists() else {}
         for name, tensor in tensors.items():
             if name != "losses" and not (tensor.numel() and tensor.isfinite().all()):
-                raise InputError(f"{name} is empty, or holds NaN or infinity")
+                raise InputError(f"the array “{name}” " + ("holds NaN or infinity" if tensor.numel() else "is empty"))
         if _KEY not in texts:
             return _own_tensors(
                 {name.lower(): tensor for name, tensor in tensors.items()}, labels or texts.get("tokens"), causal

@@ -31,7 +31,7 @@ from .files import open_file, save_capture
 from .head import EVERY, Head, Map, MeanMap, bands
 from .sample import seeded_example
 from .settings import AttentionSettings, Stack
-from .survey import rollout
+from .survey import profile, rollout, shared_ids
 
 _WHAT_IF = {"divide_by", "temperature", "similarity", "masking"}
 _OF_A_MODEL = {"read_as", "second_text", "dtype", "past_context", "head_off", "image"}
@@ -45,6 +45,7 @@ class AttentionResult(Result):
     index: int
     layer: Layer | StoredLayer
     map: Map
+    is_drawn: bool  # in the window the text stays on from the last source, unseen
 
     @property
     def device(self) -> torch.device:
@@ -57,7 +58,7 @@ class AttentionResult(Result):
     @property
     def span(self) -> range | None:
         first, last = self.settings.span or (0, -1)
-        return range(len(self.axes[1]))[max(int(first), 0) : int(last) + 1] or None
+        return range(int(first), int(last) + 1) or None
 
     @property
     def telling_query(self) -> int:
@@ -72,12 +73,16 @@ class AttentionResult(Result):
     def caption(self) -> str:
         kind = "Seeded weights, not trained · " if self.capture.kind == "example" else ""
         shape = f"{counted(self.capture.counts[self.stack], 'layer')} of {counted(len(self.layer), 'head')}"
+        if (saved := len(self.capture.indices(self.stack))) < self.capture.counts[self.stack]:
+            shape += f", {saved} saved"
         altered = " · what if: not the model's own map" if self.is_altered else ""
         return f"{kind}{counted(len(self.axes[1]), 'token')} · {shape}{altered}"
 
     @property
     def notes(self) -> Sequence[str]:
-        return self.capture.notes
+        has_text = self.settings.text != AttentionSettings.model_fields["text"].default
+        is_ignored = has_text and self.capture.kind in ("capture", "tensors") and not self.is_drawn
+        return (*self.capture.notes, *["The text is not used: this file has its own tokens."] * is_ignored)
 
     @cached_property
     def matrices(self) -> dict[str, Matrix]:
@@ -128,6 +133,10 @@ class AttentionResult(Result):
         queries, keys = self.axes
         summary = {"tokens": keys.labels, "layers": self.capture.counts[self.stack], "heads": len(self.layer)}
         summary |= {} if queries is keys else {"query_tokens": queries.labels}
+        if self.span:
+            summary["scores"] = profile(self.map, shared_ids(self.capture, self.stack, self.device), self.span, silent)[
+                1
+            ]
         if self.settings.head_off:
             summary["next_tokens"] = [
                 dict(zip(("token", "chance", "head_off"), row, strict=False)) for row in self.next_tokens()
@@ -140,7 +149,7 @@ class AttentionResult(Result):
         weights = np.empty((queries, keys), np.float32)
         for rows in bands(self.map.shape):
             weights[rows] = to_host(self.map.weights(rows))
-        return {"token_ids": np.array(self.axes[1].ids), "weights": weights}
+        return {"token_ids": np.array(self.axes[1].ids), "tokens": np.array(self.axes[1].labels), "weights": weights}
 
     def checks(self, progress: Progress = silent) -> list[Check]:
         """Of the model's own head, whatever is being tried on it."""
@@ -209,6 +218,9 @@ def compute(source: Source, settings: AttentionSettings, context: Context) -> At
         index = capture.indices(stack)[0] if settings.layer is None else settings.layer
         layer = capture.layer(stack, index, context.progress)
         require_index("head", settings.head, len(layer))
+        keys = len(capture.axes(stack)[1])
+        if settings.span and not 0 <= settings.span[0] <= settings.span[1] < keys:
+            raise InputError(f"a span must run forwards, within tokens 0 to {keys - 1:,}")
     shown: Map
     if settings.show == "rollout":
         shown = context.stage(
@@ -218,7 +230,7 @@ def compute(source: Source, settings: AttentionSettings, context: Context) -> At
         shown = MeanMap([_what_if(layer.head(head), settings) for head in range(len(layer))])
     else:
         shown = _what_if(layer.head(settings.head), settings)
-    result = AttentionResult(capture, settings, stack, index, layer, shown)
+    result = AttentionResult(capture, settings, stack, index, layer, shown, context.pictures)
     if context.pictures:
         _ = result.matrices
     return result

@@ -25,9 +25,14 @@ class Profile:
     scores: dict[Score, float]
 
 
+def shared_ids(capture: Capture, stack: Stack, device: torch.device) -> Tensor | None:
+    """The token ids, where queries and keys are the same tokens."""
+    return None if stack == "cross" else torch.tensor(capture.axes(stack)[1].ids, device=device)
+
+
 def profile_layer(capture: Capture, stack: Stack, index: int, span: range | None, progress: Progress) -> list[Profile]:
     layer = capture.layer(stack, index, progress)
-    ids = None if stack == "cross" else torch.tensor(capture.axes(stack)[1].ids, device=layer.device)
+    ids = shared_ids(capture, stack, layer.device)
     return [Profile(index, head, *profile(layer.head(head), ids, span, progress)) for head in range(len(layer))]
 
 

@@ -205,7 +205,7 @@ def _raster_fate(pipeline: Pipeline, clip: Tensor) -> int:
         a, b, c = screen[..., [0, 1, 3]].unbind(1)
         normal = torch.linalg.cross(b - a, c - a)
         winding = (a * normal).sum(1)
-        has_area = winding.abs() > 1e-12 * a.norm(dim=1) * normal.norm(dim=1)
+        has_area = winding.abs() > 1e-12 * a.norm(dim=1) * (b - a).norm(dim=1) * (c - a).norm(dim=1)
         if not has_area.any() and chosen.shading != "wireframe":
             return _FLAT
         if side := kept_winding(pipeline):

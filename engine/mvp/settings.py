@@ -32,7 +32,7 @@ class MvpSettings(Settings):
     scale: Vector = _model((1.0, 1.0, 1.0), "Scale", "Stretches the mesh.")
 
     camera: int | None = _view(None, "File camera", "A glTF camera, from 0, that gives the automatic values.", ge=0)
-    eye: Vector | None = _view(None, "Eye", "Where the camera is. Automatic: it frames the mesh.")
+    eye: Vector | None = _view(None, "Eye", "Where the camera is. Automatic: it frames the mesh before M.")
     target: Vector | None = _view(None, "Target", "What it looks at. Automatic: the mesh's centre.")
     up: Vector | None = _view(None, "Up", "The direction that points up in the picture. Automatic: +y.")
 

@@ -48,6 +48,8 @@ def look_at(eye: Tensor, target: Tensor, up: Tensor) -> Tensor:
     right = torch.linalg.cross(up, back)
     if not back.norm() > 0:
         raise InputError("eye and target are the same point, so the camera looks nowhere")
+    if not up.any():
+        raise InputError("up is zero, so it points nowhere")
     if not right.norm() > 1e-12 * up.norm() * back.norm():
         raise InputError("the camera looks along its up direction, so it has no left or right; change up")
     back, right = back / back.norm(), right / right.norm()

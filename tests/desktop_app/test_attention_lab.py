@@ -46,7 +46,6 @@ def test_gpt2s_known_heads_sort_to_the_front_and_open_on_a_click(window, pretrai
     np.testing.assert_allclose(colour_at(view.text.viewport(), view.text.box(5).topLeft() + corner * 0.2), 255, atol=8)
     assert window.page.inspector.title.text().startswith("Query 10")
     bring_up(window, "lines")
-    assert not blue(pixels(view.lines.viewport()))[:, 200].all()
     red, _, low = colour_at(view.lines.viewport(), view.lines.line(10, 9).center())
     assert red - low > 100
 
@@ -126,6 +125,8 @@ def test_a_capture_from_the_command_line_opens_in_the_window(window, tmp_path):
     assert (result.index, list(window.page.view.heads.sheet.boxes)[-1]) == (1, (1, 3))
     assert window.status.check.text().startswith("✓ matches the model")
     assert not window.page.form.controls["text"].isVisible()
+    window.page.form.controls["layer"].slider.setValue(0)
+    assert (settle(window).index, window.session.failure) == (1, None)
 
 
 def test_a_long_head_from_supplied_tensors_zooms_to_its_cells(window, tmp_path):

@@ -69,7 +69,7 @@ def test_ready_maps(compute, tmp_path, maps):
     ("arrays", "message"),
     [
         ({"q": Q, "k": K[..., :3]}, "do not fit together"),
-        ({"q": Q * np.nan, "k": K}, "q is empty, or holds NaN"),
+        ({"q": Q * np.nan, "k": K}, "“q” holds NaN"),
         ({"q": Q}, "needs q and k, or weights; it has q"),
         ({"stuff": Q}, "no attention weights"),
         ({"weights": MAPS, "tokens": ["a"]}, "1 tokens for 5 keys"),

@@ -254,6 +254,7 @@ def test_a_pass_goes_no_deeper_than_asked_and_another_head_needs_none(compute, p
         ({"layer": 2}, "layer 2 does not exist: there are 2"),
         ({"head": 4}, "head 4 does not exist"),
         ({"attention": "cross"}, "no cross attention"),
+        ({"span": (5, 99)}, "within tokens 0 to 9"),
         ({"head_off": True}, "predicts the next token"),
     ],
 )

@@ -72,3 +72,7 @@ def test_a_transposed_combined_matrix_is_caught_even_if_some_garbage_shows(compu
     assert "probably transposed" in wrong.notes[0]
     diagnosis = wrong.summary()["diagnosis"]
     assert diagnosis is None or diagnosis["fix"] == {"major": "column"}
+
+
+def test_a_triangle_with_no_area_is_named(compute):
+    assert compute("mvp", vertices="0 0 0 1 1 1 2 2 2").summary()["diagnosis"]["cause"] == "flat"

@@ -9,6 +9,7 @@ from eigenscope.engine.devices import to_host
 
 from ..jobs import Jobs
 from ..plot import Plot
+from ..text import ElidedLabel
 
 
 class Experiments(QWidget):
@@ -18,14 +19,22 @@ class Experiments(QWidget):
         divisors = tuple(experiments.DIVISORS)
         self.variance = Plot("head width d", "variance of scores", log_x=True, log_y=True, series=divisors)
         self.gradient = Plot("head width d", "median ‖∂w/∂q‖", log_x=True, log_y=True, series=divisors)
-        self.masking = Plot("key, for the selected query", "|∂‖o‖/∂score|", series=("−∞ before", "zero after"))
+        self.masking = Plot("key", "|∂‖o‖/∂score|", series=("−∞ before", "zero after"))
+        self.masking.chart.getViewBox().setLimits(minYRange=1e-3)  # rounding noise is no slope
+        self.caption = ElidedLabel(role="muted")
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.addWidget(self.variance, 0, 0)
         grid.addWidget(self.gradient, 0, 1)
         grid.addWidget(self.masking, 1, 0, 1, 2)
+        grid.addWidget(self.caption, 2, 0, 1, 2)
 
     def display(self, head: Head, query: int) -> None:
+        is_last = query == len(head.k) - 1
+        self.caption.setText(
+            f"  Query {query}: "
+            + ("nothing is masked; click an earlier one" if is_last else f"keys past {query} are masked")
+        )
         for series, gradients in enumerate(to_host(experiments.masking(head, query))):
             self.masking.set_curve(np.arange(len(gradients)), gradients, series)
         if not self._is_measured:

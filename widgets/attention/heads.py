@@ -149,6 +149,8 @@ class HeadGrid(QWidget):
             self.sheet.profiles = {}
         if has_span and keeps_pictures:
             self.order.setCurrentText(_TITLES["span"])
+        elif self.sheet.score == "span" and not has_span:
+            self.order.setCurrentIndex(0)
         self.sheet.arrange()
         self.report(0)
 
@@ -158,7 +160,7 @@ class HeadGrid(QWidget):
 
     def report(self, layers_done: int | None) -> None:
         needs_span = self.sheet.score == "span" and not self._has_span
-        idle = "Drag over the text to choose a span" if needs_span else ""
+        idle = "No span is chosen" if needs_span else ""
         self.status.setText(
             idle if layers_done is None else f"Scoring: {layers_done} of {len(self.sheet.layers)} layers…"
         )

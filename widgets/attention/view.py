@@ -120,7 +120,7 @@ class View(LabView):
         if capture.patches:
             self.patches.display(capture.patches, row, query, queries.labels[query])
         if is_example and isinstance(result.map, Head):
-            self.experiments.display(result.map, len(queries) // 2 if chosen is None else chosen)
+            self.experiments.display(result.map, (len(queries) - 1) // 2 if chosen is None else chosen)
         if is_new:
             self.loss.display((), np.empty(0), "Running the rest of the model…", None, None)
             self.next_tokens.set_rows((), 0, lambda row: ())
@@ -134,6 +134,17 @@ class View(LabView):
 
     def main_widget(self, result: AttentionResult) -> QWidget:
         return self.patches if result.capture.patches else self.heatmaps["weights"]
+
+    def completed(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """A span belongs to its tokens, and the slider passes over layers that a capture lacks."""
+        if changes.keys() & {"text", "second_text", "read_as", "example", "attention"}:
+            return {**changes, "span": None, **({"layer": None, "head": 0} if "attention" in changes else {})}
+        if self._result and self._result.capture.kind == "capture" and (wanted := changes.get("layer")) is not None:
+            saved = self._result.capture.indices(self._result.stack)
+            if wanted >= self._result.index:
+                return {"layer": min((index for index in saved if index >= wanted), default=saved[-1])}
+            return {"layer": max((index for index in saved if index <= wanted), default=saved[0])}
+        return changes
 
     def display_at_rest(self, result: AttentionResult) -> None:
         capture, settings = result.capture, result.settings
@@ -164,11 +175,16 @@ class View(LabView):
 
     def _show_prediction(self, result: AttentionResult, rows: list[tuple[Any, ...]]) -> None:
         capture = result.capture
-        headers = ("token", "chance", f"without L{result.index}H{result.settings.head}")
+        headers = (
+            "decoder's next" if capture.decoder_tokens else "token",
+            "chance",
+            f"without L{result.index}H{result.settings.head}",
+        )
         self.next_tokens.set_rows(headers[: len(rows[0])], len(rows), rows.__getitem__)
         assert capture.prediction
         losses = to_host(capture.prediction.losses)
         legend = f"Loss in nats, mean {losses[1:].mean():.3g}" if len(losses) > 1 else "One token has no loss"
+        legend += " · of the decoder's text" * (capture.decoder_tokens is not None)
         self.loss.display((capture.decoder_tokens or capture.tokens).labels, losses, legend, None, None)
 
     def _mark(self, name: str, selection: Selection | None) -> None:

@@ -9,6 +9,7 @@ from eigenscope.engine.mvp.diagnosis import Diagnosis
 from eigenscope.engine.mvp.mesh import Mesh
 
 from ..lab_view import Edit
+from ..picture import is_for_a_figure
 from ..text import label, menu_text, tooltip
 
 # What must be automatic for a file's camera to decide it.
@@ -38,7 +39,7 @@ class DiagnosisCard(QFrame):
             self.message.setText(diagnosis.message)
             self.fix.setText(diagnosis.remedy.replace(", and ", ",\nand "))
             self.fix.setToolTip(tooltip("\n".join(f"{name} = {value}" for name, value in diagnosis.changes.items())))
-            self.fix.setVisible(bool(diagnosis.changes))
+            self.fix.setVisible(bool(diagnosis.changes) and not is_for_a_figure(self))
             self.setFixedHeight(self.heightForWidth(self.width()))
         self.setVisible(diagnosis is not None)
 
@@ -66,7 +67,7 @@ class FileCameras(QPushButton):
             for index, camera in enumerate(mesh.cameras):
                 self.choices.addAction(menu_text(f"{index}: {camera.name[:60]}"), partial(self._on_chosen, index))
             self.choices.addAction("None: frame the mesh", partial(self._on_chosen, None))
-            self.setVisible(bool(mesh.cameras))
+            self.setVisible(bool(mesh.cameras) and not is_for_a_figure(self))
 
     def _on_chosen(self, index: int | None) -> None:
         self.edited.emit(Edit({"camera": index, **dict.fromkeys(_CAMERA_SETTINGS)}))

@@ -15,6 +15,7 @@ from eigenscope.engine.mvp.lab import MvpResult
 from .. import theme
 from ..jobs import Jobs
 from ..lab_view import Edit
+from ..picture import is_for_a_figure
 from .mesh_view import MeshView, span_of
 from .painter import MeshPainter
 
@@ -92,7 +93,7 @@ class CameraView(MeshView):
         )
         if pipeline.chosen.shading == "depth":
             hint = "Stored depth: dark is 0, pale is 1"
-        if not self.level:
+        if not self.level and (pipeline.chosen.shading == "depth" or not is_for_a_figure(self)):
             painter.drawText(
                 picture.adjusted(8, 5, -8, -5), Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom, hint
             )
