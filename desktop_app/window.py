@@ -78,7 +78,7 @@ class Window(QMainWindow):
         """Every way of opening something ends here."""
         self.turn_to(lab)
         session = self.session
-        if source or not (session.shown or session.failure or session.jobs.is_busy("result")):
+        if source or settings or not (session.shown or session.failure or session.jobs.is_busy("result")):
             session.open(source or SAMPLE, settings)
 
     def turn_to(self, lab: Lab) -> None:

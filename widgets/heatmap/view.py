@@ -252,7 +252,8 @@ class Heatmap(Canvas):
             value = self._store.exact_value(row, column)
             if value is not None and math.isfinite(value):
                 is_pale = table[round(255 * share_of(matrix, value)), :3] @ (0.3, 0.59, 0.11) > 135
-                painter.setPen(QColor("black" if is_pale else "white"))
+                is_zero = round(value, decimals) == 0  # these fade, so that the others stand out
+                painter.setPen(theme.faded("black" if is_pale else "white", 0.3 if is_zero else 1))
                 text = f"{value:z.{decimals}f}".replace("-", "−")
                 painter.drawText(frame.box(row, column), Qt.AlignmentFlag.AlignCenter, text)
 
