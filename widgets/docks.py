@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QTabWidget, QVBoxLayout
+from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QTabBar, QTabWidget, QVBoxLayout
 
 from .controls import icon_button
 from .lab_view import Panel, Part, Split, panels_of
@@ -41,9 +41,15 @@ class Dock(QDockWidget):
         area = self.parentWidget()
         assert isinstance(area, QMainWindow)
         if not self.isFloating():
-            self._sizes = {dock: dock.size() for dock in area.findChildren(Dock) if not dock.isFloating()}
+            tabs = QSize(0, max((bar.height() for bar in area.findChildren(QTabBar) if bar.isVisible()), default=0))
+            self._sizes = {
+                dock: dock.size() + (tabs if area.tabifiedDockWidgets(dock) else QSize(0, 0))
+                for dock in area.findChildren(Dock)
+                if not (dock.isFloating() or dock.visibleRegion().isEmpty())
+            }
         self.setFloating(not self.isFloating())
         if not self.isFloating():
+            self.raise_()  # among its tabs
             sizes = {dock: size for dock, size in self._sizes.items() if dock.isVisible() and not dock.isFloating()}
             area.resizeDocks(list(sizes), [size.width() for size in sizes.values()], Qt.Orientation.Horizontal)
             area.resizeDocks(list(sizes), [size.height() for size in sizes.values()], Qt.Orientation.Vertical)
