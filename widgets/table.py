@@ -56,8 +56,9 @@ class _Rows(QAbstractTableModel):
 class Table(QTableView):
     picked = Signal(int)
 
-    def __init__(self) -> None:
+    def __init__(self, narrow_first_column: bool = False) -> None:
         super().__init__()
+        self._narrow_first_column = narrow_first_column
         self._rows = _Rows(self)
         self._rows.fits = self._fits
         self._is_following = False
@@ -89,6 +90,9 @@ class Table(QTableView):
         # Equal columns would cut long numbers short.
         modes = QHeaderView.ResizeMode
         self.horizontalHeader().setSectionResizeMode(modes.Stretch if digits < _WIDE_DIGITS else modes.ResizeToContents)
+        if self._narrow_first_column and headers:
+            self.horizontalHeader().setSectionResizeMode(0, modes.Fixed)
+            self.setColumnWidth(0, max(map(self.fontMetrics().horizontalAdvance, (headers[0], f"{count:,}"))) + 12)
 
     def follow(self, row: int | None) -> None:
         """Show a selection that was made elsewhere."""

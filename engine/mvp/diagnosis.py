@@ -14,7 +14,7 @@ from ..progress import Progress, silent
 from . import transforms
 from .camera import Camera, as_vector
 from .mesh import Mesh
-from .pasted import looks_transposed, parse_matrix
+from .pasted import looks_transposed, parse_matrix, transposed_message
 from .pipeline import NAMES, PASTED, PLANES, Pipeline
 
 _FIRST_LOOK = 2048  # primitives spread through the mesh; nearly always one of them shows
@@ -121,7 +121,7 @@ def _matrix_fault(pipeline: Pipeline, mesh: Mesh) -> Diagnosis | None:
             return Diagnosis("transposed", message, f"read them by {other}", {"major": other})
     for name in suspects:
         listed = matrices[name] if settings.major == "column" else matrices[name].T
-        message = f"The {name.replace('_', ' ')} is probably transposed: its last column looks like a last row."
+        message = transposed_message(name)
         return Diagnosis("transposed", message, "transpose it", {name: str(listed.tolist())})
     if pipeline.chosen.order != "PVM":
         message = f"The product is in the wrong order: {'·'.join(settings.order)} applies {settings.order[2]} first."

@@ -25,7 +25,7 @@ from .explain_matrix import explain_entry, explain_whole
 from .explain_vertex import explain_vertex
 from .mesh import Mesh
 from .morph import STEPS_PER_SPACE
-from .pasted import looks_transposed, parse_matrix, parse_vertices
+from .pasted import looks_transposed, parse_matrix, parse_vertices, transposed_message
 from .pipeline import PASTED, PLANES, SPACES, Pipeline
 from .sample import trefoil
 from .settings import MvpSettings
@@ -59,7 +59,7 @@ class MvpResult(Result):
     def notes(self) -> Sequence[str]:
         settings = self.pipeline.settings
         return [
-            f"The {name.replace('_', ' ')} is probably transposed: its last column looks like a last row."
+            transposed_message(name)
             for name in PASTED
             if (text := getattr(settings, name)) and looks_transposed(parse_matrix(text, settings.major, name))
         ]

@@ -72,3 +72,7 @@ def looks_transposed(matrix: Array) -> bool:
         return bool(is_parallel and (not is_lens or abs(w[2]) == 1))
 
     return ends_well(matrix.T) and not ends_well(matrix)
+
+
+def transposed_message(setting: str) -> str:
+    return f"The {setting.replace('_', ' ')} is probably transposed: its last column looks like a last row."

@@ -21,7 +21,7 @@ class View(LabView):
         super().__init__(jobs)
         self._result: GraphResult | None = None
         self.drawing = GraphDrawing()
-        self.ranking = Table()
+        self.ranking = Table(narrow_first_column=True)
         self.falloff = Plot("place", "PageRank", log_x=True, log_y=True)
         self.drawing.picked.connect(self._on_node)
         self.ranking.picked.connect(self._on_row)
