@@ -4,7 +4,7 @@ import argparse
 import os
 from importlib import import_module
 
-ENGINE = ("pagerank", "pca", "attention", "meshes")
+ENGINE = ("pagerank", "pca", "attention", "rope", "meshes")
 WINDOW = ("startup", "interaction", "drawing", "browsing")
 
 

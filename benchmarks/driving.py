@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from itertools import count, pairwise
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
+from PySide6.QtWidgets import QWidget
 
 from eigenscope.display import application
 from eigenscope.labs import LABS
@@ -28,6 +29,19 @@ def opened_window(device: str) -> Iterator[Window]:
         window.close()
         window.deleteLater()
         app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+class Painted(QObject):
+    """Counts the frames of a widget that is no canvas."""
+
+    def __init__(self, widget: QWidget) -> None:
+        super().__init__(widget)
+        self.frames = 0
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        self.frames += event.type() == QEvent.Type.Paint
+        return False
 
 
 def wait_until(condition: Callable[[], object]) -> None:
@@ -50,8 +64,9 @@ def open_in(window: Window, name: str, location: object = None, **settings: obje
     window.show_lab(lab, source, lab.settings.of(**settings))
     session = window.session
     wait_until(lambda: session.failure or (session.shown and session.shown.document == session.document))
-    frames = window.page.main_panel.frames
-    wait_until(lambda: session.failure or window.page.main_panel.frames > frames or window.page.is_idle)
+    panel = window.page.main_panel
+    frames = getattr(panel, "frames", 0)
+    wait_until(lambda: session.failure or getattr(panel, "frames", 0) > frames or window.page.is_idle)
     return time.perf_counter() - start
 
 

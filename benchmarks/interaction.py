@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .driving import frame_time, open_in, opened_window, settle
+from .driving import Painted, frame_time, open_in, opened_window, settle
 from .timing import DATA, Row
 
 
@@ -22,5 +22,15 @@ def run(device: str) -> Iterator[Row | str]:
         yield Row("Window: slide k", slide("components", lambda step: 1 + step % 399, window.page.main_panel))
         yield Row("Window: open wiki-Vote", open_in(window, "graph", DATA / "graphs/snap/wiki-Vote.txt"))
         yield Row("Window: slide damping", slide("damping", lambda step: 0.5 + step % 40 / 100, window.page.main_panel))
-        open_in(window, "rope")
-        yield Row("Window: change the RoPE base", slide("base", lambda step: 100 + 50 * step, window.page.main_panel))
+        for title, location in (("sample", None), ("Llama 3.1", DATA / "rope/llama-3.1-8b")):
+            open_in(window, "rope", location)
+            dials = Painted(window.page.view.dials)
+            yield Row(f"Window: RoPE, {title}, slide m", slide("query_position", lambda step: step % 128, dials))
+        open_in(window, "rope", length=1 << 20)
+        yield Row("Window: RoPE, slide m over 1,048,576", slide("query_position", lambda step: step * 997, dials))
+        for topic in ("rotation", "sinusoidal"):
+            open_in(window, "rope", view=topic)
+            yield Row(
+                f"Window: RoPE, {topic}, slide the base",
+                slide("base", lambda step: 100 + 50 * step, window.page.main_panel),
+            )

@@ -56,7 +56,7 @@ class Lab:
                 import_module(name)
 
     def compute(self, source: Source, settings: Settings, context: "Context") -> "Result":
-        if source.kind == "memory" and self.opens != "model":
+        if source.kind == "memory" and not self.suggested_models:
             raise InputError(f"the {self.name} lab takes {self.input_help}, not a {source.location}")
         result: Result = self.engine().compute(source, settings, context)
         return result
@@ -98,13 +98,13 @@ LABS = {
         Lab(
             "rope",
             "RoPE",
-            "rotary position embeddings",
+            "rotary and sinusoidal positions",
             RopeSettings,
             formats.is_config,
             "file",
             "a model's name, folder or config.json",
             ("*.json",),
-            (_SMOLLM,),
+            (_SMOLLM, "openai-community/gpt2", "google-bert/bert-base-uncased"),
         ),
         Lab(
             "faces", "Faces", "eigenfaces", FacesSettings, formats.is_image_folder, "folder", "a folder of face images"

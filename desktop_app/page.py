@@ -1,6 +1,7 @@
 """A lab's page in the window: its panels, settings and Inspector, wired to its session."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -16,6 +17,7 @@ from .widgets.lab_view import Edit, LabView, Panel, beside, stacked
 from .widgets.picture import is_settled
 from .widgets.settings_form import SettingsForm
 from .widgets.text import label
+from .widgets.topics import Topics
 
 _SIDE_WIDTH = 310
 
@@ -39,6 +41,10 @@ class Page(QFrame):
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(0, 0, 0, 0)
         self._column.setSpacing(5)
+        self.topics = next((Topics(spec) for spec in session.lab.settings.specs() if spec.style.is_topic), None)
+        if topics := self.topics:
+            self._column.addWidget(topics)
+            topics.chosen.connect(lambda topic: session.edit({topics.spec.name: topic}))
         self._column.addWidget(self.banner)
         self._column.addWidget(self._placeholder, 1)
 
@@ -78,6 +84,7 @@ class Page(QFrame):
         area.setVisible(True)
         area.switch_to("")
         view.arranged.connect(area.switch_to)
+        view.retitled.connect(area.retitle)
         view.raised.connect(area.bring_up)
         view.failed.connect(session.report)
         view.edited.connect(self._on_view_edit)
@@ -95,7 +102,13 @@ class Page(QFrame):
 
     def _on_changed(self) -> None:
         shown, failure = self.session.shown, self.session.failure
-        self.form.display(self.session.document.settings, shown.result.hints() if shown else FormHints())
+        settings, hints = self.session.document.settings, shown.result.hints() if shown else FormHints()
+        if self.topics:
+            name = self.topics.spec.name
+            topic = getattr(settings, name) or hints.automatic.get(name) or self.topics.spec.choices[0]
+            self.topics.display(topic)
+            hints = replace(hints, unused=hints.unused | settings.outside(topic))
+        self.form.display(settings, hints)
         if failure:
             answers = failure.error.answers if isinstance(failure.error, AmbiguousInputError) else {}
             self.banner.display([str(failure.error)], True, answers)

@@ -254,7 +254,7 @@ class Window(QMainWindow):
     def _fill_panels(self) -> None:
         self.panels.clear()
         if self.page.area:
-            self.panels.addActions([dock.toggleViewAction() for dock in self.page.area.docks.values()])
+            self.panels.addActions([dock.toggleViewAction() for dock in self.page.area.arranged_docks])
 
     def _remember(self, lab: Lab, source: Source) -> None:
         if source.kind in ("path", "hub"):

@@ -1,10 +1,13 @@
 """The one place that knows what each device can do."""
 
 import ctypes
+import math
 import sys
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import psutil
 import torch
 from numpy.typing import NDArray
@@ -54,6 +57,13 @@ def release_freed_memory() -> None:
     """glibc holds on to freed blocks that lie between live ones, and a long pass leaves gigabytes of those."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
+
+
+def uninitialised(shape: Sequence[int], like: Tensor) -> Tensor:
+    """Like `new_empty`. NumPy asks Linux for huge pages, which makes the first write several times faster."""
+    if like.device.type != "cpu" or (size := math.prod(shape) * like.itemsize) < 1 << 22:
+        return like.new_empty(shape)
+    return torch.from_numpy(np.empty(size, np.uint8)).view(like.dtype).view(*shape)
 
 
 def to_host(tensor: Tensor) -> NDArray[Any]:

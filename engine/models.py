@@ -67,6 +67,8 @@ class Model:
             # An encoder and a decoder may each have a copy of the config.
             configs = {id(m.config): m.config for m in modes if hasattr(getattr(m, "config", None), "model_type")}
             originals = [(config, config._attn_implementation) for config in configs.values()]
+            # Dynamic RoPE scaling swaps its frequencies in a long pass, and would keep them for the next.
+            rotaries = [(m, dict(vars(m)), dict(m._buffers)) for m in modes if hasattr(m, "max_seq_len_cached")]
             self.network.eval()
             for config, original in originals:
                 config._attn_implementation = attention or original
@@ -75,6 +77,9 @@ class Model:
             finally:
                 for config, original in originals:
                     config._attn_implementation = original
+                for module, attributes, buffers in rotaries:
+                    vars(module).clear()
+                    vars(module).update(attributes, _buffers=buffers)
                 for module, was_training in modes.items():
                     module.training = was_training
 

@@ -1,7 +1,7 @@
 """What every lab's engine returns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from .checks import Check
 from .explanation import Explanation, Selection
+from .figures import Figure
 from .progress import Progress, silent
 from .runs import Run
 from .settings import FormHints
@@ -57,6 +58,10 @@ class Result(ABC):
     @abstractmethod
     def hints(self) -> FormHints:
         """What the automatic settings came to."""
+
+    def figures(self, selection: Selection | None = None) -> Mapping[str, Figure]:
+        """Heatmaps, charts and tables, by the names of their panels."""
+        return {}
 
     def save(self, path: Path, progress: Progress = silent) -> None:
         """Write what opens again without the source, in a lab that saves captures."""

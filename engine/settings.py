@@ -1,6 +1,7 @@
 """A lab declares its settings once; the form, the flags, validation and undo all read that declaration."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, Self, Union, get_args, get_origin
 
@@ -18,8 +19,11 @@ class Style:
 
     group: str = ""
     folded: bool = False  # its group starts closed
-    parts: tuple[str, ...] = ("X", "Y", "Z")  # of a vector
+    parts: tuple[str, ...] = ("X", "Y", "Z")  # of a vector, or the titles of topics
     slider: bool = False
+    logarithmic: tuple[float, float] | None = None  # the ends of a slider that runs evenly in the logarithm
+    is_topic: bool = False  # a choice of what the lab shows, offered as tabs
+    topics: tuple[str, ...] = ()  # in which it matters, if not in all
     long_text: bool = False
     is_path: bool = False
     sticky: bool = False  # keeps its value when another source is opened
@@ -85,7 +89,16 @@ class Settings(BaseModel):
     def for_new_source(self) -> Self:
         return self.of(**{spec.name: getattr(self, spec.name) for spec in self.specs() if spec.style.sticky})
 
+    def is_default(self, name: str) -> bool:
+        return bool(getattr(self, name) == type(self).model_fields[name].default)
+
     @classmethod
+    def outside(cls, topic: str) -> frozenset[str]:
+        """The settings that do not matter in a topic."""
+        return frozenset(spec.name for spec in cls.specs() if spec.style.topics and topic not in spec.style.topics)
+
+    @classmethod
+    @cache
     def specs(cls) -> list[Spec]:
         specs = []
         for name, declared in cls.model_fields.items():

@@ -12,6 +12,7 @@ from vispy import app, gloo
 from eigenscope import shaders
 
 from . import theme
+from .text import begin_small_print
 
 _WINDOW_ABOUT_TO_CHANGE = QEvent.Type.WindowAboutToChangeInternal
 _CLICK_SLOP = 3  # pixels that a click may wander
@@ -34,10 +35,7 @@ class _Overlay(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            font = painter.font()
-            font.setPixelSize(11)
-            painter.setFont(font)
+            begin_small_print(painter)
             self._paint(painter)
 
 

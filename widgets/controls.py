@@ -23,6 +23,7 @@ from . import theme
 from .text import restyle, short
 
 _TYPING_PAUSE_MS = 450
+_NOTCHES_PER_DECADE = 20
 
 
 class Control(QWidget):
@@ -122,35 +123,41 @@ class NumberControl(Control):
         self.field.nudged.connect(self._on_nudged)
         self.slider = _Slider(Qt.Orientation.Horizontal, self)
         self.slider.setAccessibleName(spec.title)
-        self.slider.setVisible(spec.style.slider)
+        self._slides = spec.style.slider or spec.style.logarithmic is not None
+        self.slider.setVisible(self._slides)
         self.slider.valueChanged.connect(self._on_slid)
         self.row.addWidget(self.slider, 1)
         self.row.addWidget(self.field)
-        if spec.style.slider:
-            self.field.setFixedWidth(54)
+        if self._slides:
+            self.field.setFixedWidth(54 if spec.style.slider else 68)
 
     def display(self, value: Any, automatic: Any, highest: int | None) -> None:
         shown = automatic if value is None else value
-        self.field.display(
-            ""
-            if shown is None
-            else f"{shown:.8g}"
-            if value is not None
-            else f"{shown:.4g}"
-            if not self._is_whole
-            else str(shown),
-            value is None,
-        )
-        if self.spec.style.slider and not self.slider.isSliderDown():
-            low, high = self.spec.low or 0, self.spec.high if highest is None else highest
+        digits = 4 if value is None and abs(shown or 0) < 1e3 else 10
+        self.field.display("" if shown is None else f"{shown:.{digits}g}", value is None)
+        if self._slides and not self.slider.isSliderDown():
+            low, high = self.spec.style.logarithmic or (
+                self.spec.low or 0,
+                self.spec.high if highest is None else highest,
+            )
             with QSignalBlocker(self.slider):
-                inset = int(self.spec.is_open_range)
-                self.slider.setRange(round(low * self._notches) + inset, round((high or low) * self._notches) - inset)
-                self.slider.setValue(min(round((shown or 0) * self._notches), self.slider.maximum()))
+                inset = int(self.spec.is_open_range and self.spec.style.slider)
+                self.slider.setRange(self._notch_of(low) + inset, self._notch_of(high or low) - inset)
+                self.slider.setValue(min(self._notch_of(shown or low), self.slider.maximum()))
             self.slider.setEnabled(self.slider.maximum() > self.slider.minimum())
+            if (highest or 0) > 99_999:
+                self.field.setFixedWidth(76)
+
+    def _notch_of(self, value: float) -> int:
+        return round(_NOTCHES_PER_DECADE * math.log10(value) if self.spec.style.logarithmic else value * self._notches)
 
     def _on_slid(self, notch: int) -> None:
-        self.edited.emit(notch if self._is_whole else notch / self._notches, self.slider.gesture)
+        value = (
+            float(f"{10 ** (notch / _NOTCHES_PER_DECADE):.2g}")
+            if self.spec.style.logarithmic
+            else notch / self._notches
+        )
+        self.edited.emit(round(value) if self._is_whole else value, self.slider.gesture)
 
     def _on_typed(self) -> None:
         if not self.field.text().strip():
@@ -159,7 +166,7 @@ class NumberControl(Control):
             self.edited.emit(int(value) if self._is_whole and value.is_integer() else value, None)
 
     def _on_nudged(self, direction: int) -> None:
-        if self.spec.style.slider:
+        if self._slides:
             self.slider.setValue(self.slider.value() + direction)
         elif (value := self.field.number()) is not None:
             self.edited.emit(int(value) + direction if self._is_whole else _nudge(value, direction), None)

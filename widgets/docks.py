@@ -28,7 +28,8 @@ class Dock(QDockWidget):
         row = QHBoxLayout(bar)
         row.setContentsMargins(10, 4, 4, 2)
         row.setSpacing(0)
-        row.addWidget(ElidedLabel(panel.title), 1)
+        self.title = ElidedLabel(panel.title)
+        row.addWidget(self.title, 1)
         self.float_button, self.close_button = icon_button("float", "Float or dock"), icon_button("close", "Close")
         row.addWidget(self.float_button)
         row.addWidget(self.close_button)
@@ -66,7 +67,11 @@ class DockArea(QMainWindow):
         self._arrangements, self._saved = arrangements, saved
         self._name: str | None = None
         self._arrangement = arrangements[""]
-        self.docks = {panel.name: Dock(panel) for panel in panels_of(self._arrangement)}
+        panels = {panel.name: panel for split in arrangements.values() for panel in panels_of(split)}
+        self.docks = {name: Dock(panel) for name, panel in panels.items()}
+        for dock in self.docks.values():
+            dock.setParent(self)
+            dock.hide()
         self._withheld: set[str] = set()
         self._parked: list[Dock] = []
 
@@ -78,10 +83,20 @@ class DockArea(QMainWindow):
             self.arrange()
             if name in self._saved:
                 self.restoreState(QByteArray(self._saved[name]))
+                for dock in set(self.docks.values()) - set(self.arranged_docks):
+                    self.removeDockWidget(dock)
             for panel in withheld:
                 self.offer(panel, False)
             if not self.isVisible():
                 self.park()
+
+    @property
+    def arranged_docks(self) -> list[Dock]:
+        """Those of the topic on show."""
+        return [self.docks[panel.name] for panel in panels_of(self._arrangement)]
+
+    def retitle(self, name: str, title: str) -> None:
+        self.docks[name].title.setText(title)
 
     def bring_up(self, name: str) -> None:
         self.docks[name].raise_()
@@ -105,7 +120,7 @@ class DockArea(QMainWindow):
             in_front = [
                 dock for dock in self.tabifiedDockWidgets(self.docks[name]) if not dock.visibleRegion().isEmpty()
             ]
-            self.docks[name].setVisible(is_offered)
+            self.docks[name].setVisible(is_offered and self.docks[name] in self.arranged_docks)
             for dock in in_front:
                 dock.raise_()
             self.docks[name].toggleViewAction().setEnabled(is_offered)
@@ -122,7 +137,7 @@ class DockArea(QMainWindow):
 
     def layouts(self) -> dict[str, bytes]:
         """Each arrangement as the user left it, whatever is put away for now."""
-        away = [*self._parked, *(self.docks[name] for name in self._withheld)]
+        away = [*self._parked, *(dock for dock in self.arranged_docks if dock.objectName() in self._withheld)]
         for dock in away:
             dock.show()
         if self._name is not None:

@@ -32,7 +32,7 @@ class Inspector(QScrollArea):
         super().__init__()
         self.explanation: Explanation | None = None
         self.title = label("", "heading", wrap=True)
-        self.terms = Table()
+        self.terms = Table(fits_text=True)
         self.terms.hide()
         self._steps: list[tuple[QLabel, Formula]] = []
         content = QWidget()

@@ -60,6 +60,7 @@ class LabView(QObject):
     sought = Signal(int)  # a step of an animation
     offered = Signal(str, bool)  # a panel's name, and whether this result has anything for it
     raised = Signal(str)  # a panel's name
+    retitled = Signal(str, str)  # a panel's name, and its title for this result
     arranged = Signal(str)  # the name of an alternative arrangement, or "" for the usual one
     failed = Signal(object)  # the error of a job that the view started
 
@@ -70,7 +71,7 @@ class LabView(QObject):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self.jobs = jobs
-        self.alternatives: dict[str, Split] = {}  # of the same panels, for other kinds of source
+        self.alternatives: dict[str, Split] = {}  # for other topics, or other kinds of source
 
     def display(self, result: Any, selection: Selection | None) -> None:
         """Called for a new result and for a new selection."""

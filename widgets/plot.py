@@ -1,23 +1,37 @@
-"""A themed plot of up to three lines, with one marked point."""
+"""Draws a Chart."""
 
-from collections.abc import Sequence
+import html
+import math
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from numpy.typing import NDArray
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QFont, QPaintEvent
+from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
+
+from eigenscope.engine.figures import Chart, Series
 
 from . import theme
-from .text import label, short
+from .text import short
+
+_PACE_MS = 150  # a plot takes longer to paint than a frame lasts, so it follows a drag at its own pace
+_SIGNS = {"line": "━", "dashes": "╍", "dots": "●", "rings": "○"}
 
 
 class _Axis(pg.AxisItem):  # type: ignore[misc]
+    is_whole = False
+
     def __init__(self, side: str) -> None:
         super().__init__(side)
         self.enableAutoSIPrefix(False)  # before it has a title; later, this call itself rescales the ticks
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self.logMode:
+            return self.logTickStrings(values, scale, spacing)
+        if self.is_whole or spacing >= 1:
+            return [f"{value:z,.0f}".replace("-", "−") if value == round(value) else "" for value in values]
+        return [text.replace("-", "−") for text in super().tickStrings(values, scale, spacing)]
 
     def logTickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         """Within a decade, labels on every tick would pile up."""
@@ -31,67 +45,143 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
 class Plot(QWidget):
     picked = Signal(float)  # the x that was clicked
 
-    def __init__(
-        self, x_title: str, y_title: str, log_x: bool = False, log_y: bool = False, series: Sequence[str] = ("",)
-    ) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._titles = {"bottom": x_title, "left": y_title}
-        self._log_x = log_x
-        self.chart = pg.PlotWidget(enableMenu=False, axisItems={side: _Axis(side) for side in self._titles})
-        self.chart.setLogMode(log_x, log_y)
-        self.chart.showGrid(x=True, y=True, alpha=0.12)
-        self.chart.getPlotItem().setContentsMargins(2, 4, 12, 2)
-        self._legend = [label(f"— {name}") for name in series if name]
-        self.curves = [self.chart.plot() for _ in series]
-        for curve in self.curves:
-            curve.curve.setSegmentedLineMode("on")  # Qt strokes a long wide path very slowly
-        self.marker = self.chart.plot(pen=None, symbol="o", symbolSize=10, antialias=True)
-        self.chart.scene().sigMouseClicked.connect(self._on_click)
+        self.chart: Chart | None = None
+        self._drawn: Chart | None = None
+        self.area = pg.PlotWidget(enableMenu=False, axisItems={side: _Axis(side) for side in ("bottom", "left")})
+        self.area.showGrid(x=True, y=True, alpha=0.12)
+        self.area.getPlotItem().setContentsMargins(2, 4, 12, 2)
+        self.area.getPlotItem().hideButtons()
+        self.curves: list[Any] = []
+        self._guides: list[Any] = []
+        self.marker = self.area.plot(pen=None, symbol="o", symbolSize=10, antialias=True)
+        self.marker.setZValue(1)
+        self.area.scene().sigMouseClicked.connect(self._on_click)
+        self.legend = QLabel(alignment=Qt.AlignmentFlag.AlignCenter, wordWrap=True)  # above, where it covers no line
+        self.legend.setTextFormat(Qt.TextFormat.RichText)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        legend = QHBoxLayout()  # above the plot, where it covers no line
-        legend.setSpacing(12)
-        legend.addStretch()
-        for entry in self._legend:
-            legend.addWidget(entry)
-        legend.addStretch()
-        layout.addLayout(legend)
-        layout.addWidget(self.chart, 1)
+        layout.addWidget(self.legend)
+        layout.addWidget(self.area, 1)
         self.setMinimumSize(140, 110)
-        theme.themes().changed.connect(self._restyle)
-        self._restyle()
+        self._pace = QTimer(self, singleShot=True, interval=_PACE_MS)
+        self._pace.timeout.connect(self._catch_up)
+        theme.themes().changed.connect(self._on_theme)
+        self._on_theme()
 
-    def set_curve(self, x: NDArray[Any], y: NDArray[Any], series: int = 0) -> None:
-        old_x, old_y = self.curves[series].getOriginalDataset()
-        if not (np.array_equal(x, old_x) and np.array_equal(y, old_y)):
-            self.curves[series].setData(x, y, antialias=len(x) < 1000)
-            self.chart.enableAutoRange()
+    @property
+    def is_settled(self) -> bool:
+        return self._drawn is self.chart
 
-    def set_marker(self, x: float | None, y: float = 0) -> None:
-        self.marker.setData(*(([], []) if x is None else ([x], [y])))
+    def set_chart(self, chart: Chart) -> None:
+        self.chart = chart
+        if not self._pace.isActive():
+            self._catch_up()
 
-    def _on_click(self, event: Any) -> None:
-        if event.double():
-            self.chart.enableAutoRange()
-        elif event.button() == Qt.MouseButton.LeftButton:
-            x = self.chart.getViewBox().mapSceneToView(event.scenePos()).x()
-            self.picked.emit(10**x if self._log_x else x)
+    def reset_view(self) -> None:
+        self.area.enableAutoRange()
 
-    def _restyle(self) -> None:
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not (self.is_settled or self._pace.isActive()):  # its tab has come up
+            self._pace.start(0)
+
+    def _catch_up(self) -> None:
+        chart, old = self.chart, self._drawn
+        if chart is None or chart is old or self.visibleRegion().isEmpty():
+            return
+        self._drawn = chart
+        self._pace.start(_PACE_MS)
+        if old is None or _frame_of(old) != _frame_of(chart):
+            self._build(chart)
+            old = None
+        for index, (curve, line) in enumerate(zip(self.curves, chart.series, strict=True)):
+            if old is None or not _is_same(old.series[index], line):
+                curve.setData(line.x, line.y, antialias=len(line.x) < 1000, connect="finite")
+                self.reset_view()
+        for item, guide in zip(self._guides, chart.guides, strict=True):
+            item.setValue(math.log10(guide.at) if getattr(chart, f"log_{guide.axis}") else guide.at)
+        if old is None or old.marker != chart.marker:
+            self.marker.setData(*([value] for value in chart.marker) if chart.marker else ([], []))
+
+    def _build(self, chart: Chart) -> None:
         colours = theme.current()
-        self.chart.setBackground(colours.panel)
-        for index, colour in enumerate((colours.accent, colours.contrast, colours.muted)[: len(self.curves)]):
-            self.curves[index].setPen(colour, width=2)
-            for entry in self._legend[index : index + 1]:
-                entry.setStyleSheet(f"color: {colour}")
-        self.marker.setSymbolBrush(colours.contrast)
-        self.marker.setSymbolPen(colours.panel)
+        for item in (*self.curves, *self._guides):
+            self.area.removeItem(item)
+        self.marker.setData([], [])
+        self.area.setLogMode(chart.log_x, chart.log_y)
+        self.area.getViewBox().setLimits(minYRange=chart.least_height)
+        self.curves, entries = [], []
+        for index, line in enumerate(chart.series):
+            colour = colours.category(index if line.colour is None else line.colour)
+            self.curves.append(self.area.plot(**_style_of(line, colour)))
+            self.curves[-1].curve.setSegmentedLineMode("on" if line.stroke == "line" else "off")  # wide paths are slow
+            self.curves[-1].setZValue(-index / 100)
+            if line.name:
+                name = html.escape(line.name).replace(" ", "&nbsp;")
+                entries.append(f"<span style='color: {colour}'>{_SIGNS[line.stroke]}&nbsp;{name}</span>")
+        self.legend.setText("&nbsp;&nbsp; ".join(entries))
+        self.legend.setVisible(bool(entries))
+        self._guides = []
+        for index, guide in enumerate(chart.guides):
+            place = 0.9 if guide.axis == "x" else 0.1 + 0.2 * index
+            item = pg.InfiniteLine(
+                angle=90 if guide.axis == "x" else 0, pen=pg.mkPen(colours.muted, style=Qt.PenStyle.DashLine)
+            )
+            pg.InfLineLabel(item, guide.name.replace("{", "{{").replace("}", "}}"), False, place, color=colours.muted)
+            self.area.addItem(item)
+            self._guides.append(item)
         font = QFont()
         font.setPixelSize(11)
-        for side, title in self._titles.items():
-            axis = self.chart.getAxis(side)
+        for side, title in (("bottom", chart.x_title), ("left", chart.y_title)):
+            axis = self.area.getAxis(side)
+            axis.is_whole = side == "bottom" and all(line.x.dtype.kind == "i" for line in chart.series)
             axis.setPen(colours.muted)
             axis.setTextPen(colours.muted)
             axis.setStyle(tickFont=font, maxTickLevel=1, maxTextLevel=0 if axis.logMode else 1)
-            axis.setLabel(title, **{"color": colours.muted, "font-size": "11px"})
+            axis.setLabel(html.escape(title), **{"color": colours.muted, "font-size": "11px"})
+
+    def _on_click(self, event: Any) -> None:
+        if event.double():
+            self.reset_view()
+        elif event.button() == Qt.MouseButton.LeftButton and self.chart:
+            x = self.area.getViewBox().mapSceneToView(event.scenePos()).x()
+            self.picked.emit(10**x if self.chart.log_x else x)
+
+    def _on_theme(self) -> None:
+        colours = theme.current()
+        self.area.setBackground(colours.panel)
+        self.marker.setSymbolBrush(colours.text)
+        self.marker.setSymbolPen(colours.panel)
+        self._drawn = None
+        self._catch_up()
+
+
+def _frame_of(chart: Chart) -> object:
+    """All but the numbers."""
+    lines = [(line.name, line.stroke, line.colour) for line in chart.series]
+    guides = [(guide.name, guide.axis) for guide in chart.guides]
+    return chart.x_title, chart.y_title, chart.log_x, chart.log_y, chart.least_height, lines, guides
+
+
+def _is_same(first: Series, second: Series) -> bool:
+    return np.array_equal(first.x, second.x) and np.array_equal(first.y, second.y, equal_nan=True)
+
+
+def _style_of(line: Series, colour: str) -> dict[str, Any]:
+    if line.stroke in ("line", "dashes"):
+        return {
+            "pen": pg.mkPen(
+                colour, width=2 if line.stroke == "line" else 1.5, dash=None if line.stroke == "line" else [4, 3]
+            )
+        }
+    is_ring = line.stroke == "rings"
+    edge = pg.mkPen(colour, width=1.5) if is_ring else None
+    return {
+        "pen": None,
+        "symbol": "o",
+        "symbolSize": 9 if is_ring else 5,
+        "symbolPen": edge,
+        "symbolBrush": None if is_ring else colour,
+    }

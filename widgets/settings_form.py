@@ -31,7 +31,8 @@ class SettingsForm(QScrollArea):
         self._grid.setColumnStretch(1, 1)
         self._grid.setColumnMinimumWidth(2, 18)
         for spec in declaration.specs():
-            self._add(spec)
+            if not spec.style.is_topic:
+                self._add(spec)
         self._grid.setRowStretch(self._grid.rowCount(), 1)
         self.setWidget(content)
         self.setWidgetResizable(True)

@@ -5,17 +5,20 @@ from functools import lru_cache
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from .text import short
+from .text import short, tooltip
 
 Row = Sequence[str | int | float]
 _Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _ROW_HEIGHT = 20
+_MEASURED_ROWS = 24
 _WIDE_DIGITS = 8  # from here on, columns grow to fit
 # Looking up a Qt enum is slow, and data() runs for every role of every cell.
 _DISPLAY, _ALIGNMENT = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.TextAlignmentRole)
+_TOOLTIP = int(Qt.ItemDataRole.ToolTipRole)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -34,9 +37,11 @@ class _Rows(QAbstractTableModel):
         return len(self.headers)
 
     def data(self, index: _Index, role: int = _DISPLAY) -> Any:
-        if role not in (_DISPLAY, _ALIGNMENT):
+        if role not in (_DISPLAY, _ALIGNMENT, _TOOLTIP):
             return None
         value = self.fetch(index.row())[index.column()]
+        if role == _TOOLTIP:
+            return tooltip(f"{value:.10g}" if isinstance(value, float) else str(value))
         if role == _ALIGNMENT:
             return _LEFT if isinstance(value, str) else _RIGHT
         if not isinstance(value, float):
@@ -56,8 +61,10 @@ class _Rows(QAbstractTableModel):
 class Table(QTableView):
     picked = Signal(int)
 
-    def __init__(self, narrow_first_column: bool = False) -> None:
+    def __init__(self, narrow_first_column: bool = False, fits_text: bool = False) -> None:
+        """With `fits_text`, the columns share the room by what their first rows need."""
         super().__init__()
+        self._fits_text = fits_text
         self._narrow_first_column = narrow_first_column
         self._rows = _Rows(self)
         self._rows.fits = self._fits
@@ -87,12 +94,38 @@ class Table(QTableView):
             rows.beginResetModel()
             rows.headers, rows.count, rows.fetch = headers, count, lru_cache(256)(fetch)
             rows.endResetModel()
+        if self._fits_text:
+            return self._share_room()
         # Equal columns would cut long numbers short.
         modes = QHeaderView.ResizeMode
         self.horizontalHeader().setSectionResizeMode(modes.Stretch if digits < _WIDE_DIGITS else modes.ResizeToContents)
         if self._narrow_first_column and headers:
             self.horizontalHeader().setSectionResizeMode(0, modes.Fixed)
             self.setColumnWidth(0, max(map(self.fontMetrics().horizontalAdvance, (headers[0], f"{count:,}"))) + 12)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._fits_text:
+            self._share_room()
+
+    def _share_room(self) -> None:
+        """Spare room is shared out evenly; a lack of it is borne by the widest columns."""
+        rows, measure = self._rows, self.fontMetrics().horizontalAdvance
+        columns = (
+            zip(rows.headers, *map(rows.fetch, range(min(rows.count, _MEASURED_ROWS))), strict=True)
+            if rows.headers
+            else ()
+        )
+        needs = [
+            16 + max(measure("−0.0000" if isinstance(cell, float) else str(cell)[:80]) for cell in column)
+            for column in columns
+        ]
+        room = self.viewport().width()
+        spare = max(room - sum(needs), 0) // max(len(needs), 1)
+        for done, column in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
+            width = needs[column] + spare if spare else max(min(needs[column], room // (len(needs) - done)), 44)
+            self.setColumnWidth(column, width)
+            room -= width
 
     def follow(self, row: int | None) -> None:
         """Show a selection that was made elsewhere."""

@@ -77,3 +77,11 @@ def draw_chip(painter: QPainter, text: str, corner: QPointF, within: QRectF, opa
     painter.drawRoundedRect(plate, 4, 4)
     painter.setPen(QColor(colours.text))
     painter.drawText(plate.adjusted(5, 2, 0, 0), text)
+
+
+def begin_small_print(painter: QPainter, pixels: int = 11) -> None:
+    """Smooth edges, and the size of text that annotates a picture."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    font = painter.font()
+    font.setPixelSize(pixels)
+    painter.setFont(font)

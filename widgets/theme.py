@@ -29,6 +29,11 @@ class Theme:
     bad_soft: str
     sequential: str
     diverging: str
+    categories: str  # colours apart by spaces; the first eight stay apart for colour-blind readers
+
+    def category(self, index: int) -> str:
+        colours = self.categories.split()
+        return colours[index % len(colours)]
 
     def style_sheet(self) -> str:
         template = Template((_RESOURCES / "theme" / "style.qss").read_text(encoding="utf-8"))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ..devices import CPU, seeded
-from .head import Head
+from ..transformer.head import Head
 
 DIVISORS = {"÷ 1": 0.0, "÷ √d": 0.5, "÷ d": 1.0}  # as powers of d
 _QUERIES, _KEYS = 512, 32

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from ..explanation import Explanation, Selection, Step, counted, number, operand, product_rows, step, sum_of_products
 from ..prompts import Tokens
-from .capture import Layer, StoredLayer
-from .head import Head, Map, MeanMap
+from ..transformer.capture import Layer, StoredLayer
+from ..transformer.head import Head, Map, MeanMap
 from .settings import AttentionSettings
 
 

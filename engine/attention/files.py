@@ -17,10 +17,10 @@ from ..progress import Progress
 from ..prompts import Patches, Tokens
 from ..readers.tensors import read_tensors
 from ..settings import require_index
+from ..transformer.capture import Capture, Layer, Prediction, StoredLayer
+from ..transformer.head import Mask
+from ..transformer.stacks import Stack
 from ..writing import replacing
-from .capture import Capture, Layer, Prediction, StoredLayer
-from .head import Mask
-from .settings import Stack
 
 _KEY, _VERSION = "eigenscope_capture", 1
 _NAMES = {

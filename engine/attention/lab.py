@@ -19,18 +19,18 @@ from ..errors import InputError, blaming
 from ..explanation import Explanation, Selection, counted
 from ..formats import is_tensor_file
 from ..matrix import Axis, Matrix, dense, limits_of
-from ..models import Model
 from ..progress import Progress, silent
 from ..prompts import Tokens, image_prompt, text_prompt
 from ..result import Result, relative_error
 from ..settings import FormHints, require_index
 from ..sources import Source
-from .capture import Capture, Layer, StoredLayer, probes
+from ..transformer.capture import Capture, Layer, StoredLayer, probes
+from ..transformer.head import EVERY, Head, Map, MeanMap, bands
+from ..transformer.stacks import Stack
 from .explain import Scene, explain
 from .files import open_file, save_capture
-from .head import EVERY, Head, Map, MeanMap, bands
 from .sample import seeded_example
-from .settings import AttentionSettings, Stack
+from .settings import AttentionSettings
 from .survey import profile, rollout, shared_ids
 
 _WHAT_IF = {"divide_by", "temperature", "similarity", "masking"}
@@ -67,7 +67,7 @@ class AttentionResult(Result):
 
     @property
     def is_altered(self) -> bool:
-        return any(getattr(self.settings, name) != AttentionSettings.model_fields[name].default for name in _WHAT_IF)
+        return any(not self.settings.is_default(name) for name in _WHAT_IF)
 
     @property
     def caption(self) -> str:
@@ -80,7 +80,7 @@ class AttentionResult(Result):
 
     @property
     def notes(self) -> Sequence[str]:
-        has_text = self.settings.text != AttentionSettings.model_fields["text"].default
+        has_text = not self.settings.is_default("text")
         is_ignored = has_text and self.capture.kind in ("capture", "tensors") and not self.is_drawn
         return (*self.capture.notes, *["The text is not used: this file has its own tokens."] * is_ignored)
 
@@ -256,16 +256,11 @@ def _capture(source: Source, settings: AttentionSettings, context: Context) -> C
 
     context.progress("Loading transformers", None)  # takes seconds, so the sample and files go without
     from ..readers.model import load_model
-    from .recording import Recording
+    from ..transformer.recording import Recording
 
-    def load() -> Model:
-        if source.kind != "memory":
-            return load_model(source, settings.dtype, device, context.progress)
-        if not isinstance(source.value, tuple) or len(source.value) != 2:
-            raise InputError("the attention lab takes a (model, tokenizer) pair")
-        return Model(*source.value)
-
-    model = context.stage("model", (source, settings.dtype), "load", load)
+    model = context.stage(
+        "model", (source, settings.dtype), "load", lambda: load_model(source, settings.dtype, device, context.progress)
+    )
     reads_images = model.network.main_input_name == "pixel_values"
     image = Source.at(settings.image) if reads_images and settings.image else None
     words = (settings.text, settings.read_as, settings.second_text, settings.past_context)

@@ -11,8 +11,8 @@ from torch.nn.functional import scaled_dot_product_attention
 from ..devices import CPU, seeded
 from ..errors import InputError
 from ..prompts import Tokens
-from .capture import Capture, Layer, Projection, probes
-from .head import Mask
+from ..transformer.capture import Capture, Layer, Projection, probes
+from ..transformer.head import Mask
 
 WIDTH, HEADS, HEAD_WIDTH = 8, 2, 4
 MAX_TOKENS = 131_072

@@ -5,7 +5,6 @@ from typing import Literal
 
 from ..settings import Settings, setting
 
-Stack = Literal["self", "encoder", "decoder", "cross"]
 Score = Literal["position", "entropy", "distance", "previous", "first", "induction", "span"]
 
 _what_if = partial(setting, group="What if", folded=True)

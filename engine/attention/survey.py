@@ -10,9 +10,10 @@ from ..devices import CPU, require_memory, to_host
 from ..errors import InputError
 from ..progress import Progress
 from ..readers.words import Array
-from .capture import Capture
-from .head import Head, Map, MeanMap, StoredMap, bands
-from .settings import Score, Stack
+from ..transformer.capture import Capture
+from ..transformer.head import Head, Map, MeanMap, StoredMap, bands
+from ..transformer.stacks import Stack
+from .settings import Score
 
 _THUMBNAIL = 32
 

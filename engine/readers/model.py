@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -22,8 +21,8 @@ from ..progress import Progress
 from ..sources import Source
 from .hub import fetch
 from .text import read_text
+from .weights import weight_files
 
-_INDEX = "model.safetensors.index.json"
 _LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 _AFTER_ATTENTION = re.compile(r"pooler|classifier|^score\.|qa_outputs")
 _TASKS = {
@@ -39,6 +38,8 @@ _OLDER_TOKENIZER_FILES = ("vocab.txt", "vocab.json", "merges.txt", "tokenizer.mo
 
 def read_config(source: Source, progress: Progress) -> Any:
     """The config of a model, a folder or a config.json, with its type's defaults filled in."""
+    if source.kind == "memory":
+        return _given(source).config
     with blaming(source.location):
         is_file = source.kind == "path" and source.path.is_file()
         path = source.path if is_file else fetch(source, "config.json", progress)
@@ -64,6 +65,8 @@ def read_config(source: Source, progress: Progress) -> Any:
 
 def load_model(source: Source, dtype: str, device: torch.device, progress: Progress) -> Model:
     """A model, or a PEFT adapter merged into its base. Of task heads, only one that predicts tokens is kept."""
+    if source.kind == "memory":
+        return _given(source)
     with blaming(source.location):
         if source.kind == "path" and source.path.is_file():
             raise InputError("this is a single file, and a model's whole folder is needed")
@@ -79,6 +82,12 @@ def load_model(source: Source, dtype: str, device: torch.device, progress: Progr
             raise InputError(f"the weights are damaged or cut short ({error})") from error
         except (OSError, ValueError, RuntimeError, ImportError, KeyError) as error:
             raise InputError(f"the model cannot be loaded: {str(error).strip().splitlines()[0]}") from error
+
+
+def _given(source: Source) -> Model:
+    if not isinstance(source.value, tuple) or len(source.value) != 2:
+        raise InputError(f"a model in memory comes as a (model, tokenizer) pair, not as a {source.location}")
+    return Model(*source.value)
 
 
 def _load(
@@ -102,7 +111,7 @@ def _load(
     has_own_words = adapter and fetch(source, "tokenizer.json", progress)
     with torch.device(CPU):
         processor = _processor(source if has_own_words else base, config, outline.main_input_name, progress)
-        folder = _weights_folder(base, progress)
+        folder = weight_files(base, progress)[0].parent
         progress("Loading the model", None)
         network, report = kind.from_pretrained(
             folder,
@@ -129,6 +138,13 @@ def _auto_class(config: Any, adapter: dict[str, Any] | None) -> Any:
     writes = any(re.search("CausalLM|LMHeadModel|ConditionalGeneration", name) for name in config.architectures or ())
     is_known = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
     return transformers.AutoModelForCausalLM if writes and is_known else transformers.AutoModel
+
+
+def base_of(source: Source, progress: Progress) -> Source:
+    """The model that an adapter changes; any other source is its own base."""
+    is_whole = source.kind == "memory" or source.path.is_file() or fetch(source, "config.json", progress)
+    adapter = None if is_whole else _read_adapter(source, progress)
+    return Source.model(adapter["base_model_name_or_path"]) if adapter else source
 
 
 def _read_adapter(source: Source, progress: Progress) -> dict[str, Any] | None:
@@ -175,17 +191,6 @@ def _processor(source: Source, config: Any, reads: str, progress: Progress) -> A
     ):
         raise InputError("the model has no tokenizer files, so it cannot read text")
     return transformers.AutoTokenizer.from_pretrained(files[0].parent, config=config, **_LOCAL)
-
-
-def _weights_folder(source: Source, progress: Progress) -> Path:
-    if weights := fetch(source, "model.safetensors", progress):
-        return weights.parent
-    if not (index := fetch(source, _INDEX, progress)):
-        raise InputError("the model has no safetensors weights; pickled ones can run code, so they are not read")
-    for shard in sorted(set(json.loads(read_text(index))["weight_map"].values())):
-        if not shard.endswith(".safetensors") or not fetch(source, shard, progress):
-            raise InputError(f"the weights are incomplete: {shard} is missing or not safetensors")
-    return index.parent
 
 
 @contextmanager

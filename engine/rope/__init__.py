@@ -1,1 +1,1 @@
-"""Rotary position embeddings."""
+"""Rotary and sinusoidal positions."""

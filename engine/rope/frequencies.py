@@ -28,6 +28,11 @@ class Scheme:
     def trained_context(self) -> float:
         return self.number("original_max_position_embeddings", self.context)
 
+    def stretched(self, rope_type: str, factor: float, trained: float) -> "Scheme":
+        """The same pairs under another scheme, with that scheme's usual parameters."""
+        usual = {"factor": factor, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
+        return Scheme(rope_type, self.width, self.base, round(trained), usual)
+
 
 def positive(key: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < math.inf:
@@ -63,6 +68,8 @@ def _llama3(scheme: Scheme, theta: Tensor, pair: Tensor, length: int) -> tuple[T
     """Pairs that turned often in training keep their speed; those that hardly turned slow down."""
     turns = scheme.trained_context * theta / math.tau
     few, many = scheme.number("low_freq_factor"), scheme.number("high_freq_factor")
+    if many <= few:
+        raise InputError(f"high_freq_factor ({many:g}) must be above low_freq_factor ({few:g})")
     kept = ((turns - few) / (many - few)).clamp(0, 1)
     return torch.lerp(theta / scheme.number("factor"), theta, kept), 1.0
 

@@ -1,5 +1,6 @@
 """What a model's config says about its rotation."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from ..errors import InputError
@@ -30,17 +31,18 @@ def layer_type_of(config: Any, layer: int) -> str | None:
     return str(types[layer]) if types and types[layer] in (getattr(config, "rope_parameters", None) or ()) else None
 
 
-def scheme_of(config: Any, layer: int) -> Scheme:
-    parameters = getattr(config, "rope_parameters", None)
-    if config.model_type in ("gptj", "codegen"):  # these predate rope_parameters and fix the base in code
-        parameters = {"rope_type": "default", "rope_theta": 10_000.0}
-    if not parameters or getattr(config, "alibi", False):
-        raise InputError(f"this {config.model_type} model has no RoPE")
+def has_rope(config: Any) -> bool:
+    return bool(_parameters_of(config)) and not getattr(config, "alibi", False)
+
+
+def scheme_of(config: Any, layer: int) -> Scheme | None:
+    """None for a layer that does not rotate."""
+    parameters = _parameters_of(config)
     require_index("layer", layer, config.num_hidden_layers)
     if layer_type := layer_type_of(config, layer):
         parameters = parameters[layer_type]
     if not parameters or not _rotates(config, layer):
-        raise InputError(f"layer {layer} of this model has no RoPE; choose another layer")
+        return None
 
     head_width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
     share = positive("partial_rotary_factor", parameters.get("partial_rotary_factor", 1.0))
@@ -49,7 +51,32 @@ def scheme_of(config: Any, layer: int) -> Scheme:
     if width % 2 or width < 2:
         raise InputError(f"{key or 'head_dim × partial_rotary_factor'} is {width}, and pairs need an even width")
     base = positive("rope_theta", parameters.get("rope_theta"))
+    if base <= 1:
+        raise InputError(f"rope_theta must be above 1, and it is {base!r}")
     return Scheme(parameters["rope_type"], width, base, config.max_position_embeddings, parameters)
+
+
+def differences(first: Any, second: Any) -> list[tuple[str, str, str]]:
+    """Each key on which two configs differ, with both values."""
+    ours, theirs = (dict(_flattened(config.to_dict())) for config in (first, second))
+    keys = sorted((ours.keys() | theirs.keys()) - {"_name_or_path", "transformers_version"})
+    return [
+        (key, ours.get(key, "not set"), theirs.get(key, "not set")) for key in keys if ours.get(key) != theirs.get(key)
+    ]
+
+
+def _flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        elif value is not None:
+            yield f"{prefix}{key}", str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _parameters_of(config: Any) -> Any:
+    if config.model_type in ("gptj", "codegen"):  # these predate rope_parameters and fix the base in code
+        return {"rope_type": "default", "rope_theta": 10_000.0}
+    return getattr(config, "rope_parameters", None)
 
 
 def _rotates(config: Any, layer: int) -> bool:

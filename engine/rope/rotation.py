@@ -3,7 +3,10 @@
 import torch
 from torch import Tensor
 
-from .settings import Pairing
+from ..devices import CPU, uninitialised
+from .settings import Pairing, Precision
+
+_CACHED_CELLS = 1 << 17  # from here on, one head at a time keeps the four passes in the cache
 
 
 def pairs(x: Tensor, pairing: Pairing) -> tuple[Tensor, Tensor]:
@@ -14,15 +17,34 @@ def pairs(x: Tensor, pairing: Pairing) -> tuple[Tensor, Tensor]:
     return x[..., :half], x[..., half:]
 
 
-def rotate(x: Tensor, positions: Tensor, frequencies: Tensor, pairing: Pairing) -> Tensor:
-    """Turn pair i of x (…, positions, d) by the angle m·θᵢ."""
-    angles = positions[:, None] * frequencies  # (positions, d/2); float64 keeps far positions exact
+def rotate(
+    x: Tensor, positions: Tensor, frequencies: Tensor, pairing: Pairing, precision: Precision = "float64"
+) -> Tensor:
+    """Turn pair i of x (…, positions, d) by the angle m·θᵢ. Only float64 angles stay exact at far positions."""
+    dtype = getattr(torch, precision)
+    angles = positions.to(dtype)[:, None] * frequencies.to(dtype)  # (positions, d/2)
     cos, sin = angles.cos().to(x), angles.sin().to(x)
-    turned = x.new_empty(torch.broadcast_shapes(x.shape, (len(positions), 1)))
-    (a, b), (turned_a, turned_b) = pairs(x, pairing), pairs(turned, pairing)
-    torch.mul(a, cos, out=turned_a).addcmul_(b, sin, value=-1)  # a·cos − b·sin
-    torch.mul(a, sin, out=turned_b).addcmul_(b, cos)  # a·sin + b·cos
+    turned = uninitialised(torch.broadcast_shapes(x.shape, (len(positions), 1)), x)
+    if pairing == "interleaved" and x.itemsize >= 4:  # neighbours lie in memory as complex numbers do
+        z, turned_z = (torch.view_as_complex(y.contiguous().unflatten(-1, (-1, 2))) for y in (x, turned))
+        torch.mul(z, torch.complex(cos, sin), out=turned_z)
+        return turned
+    is_large = x.ndim > 2 and x.device.type == "cpu" and x[0].numel() >= _CACHED_CELLS
+    for part, turned_part in zip(x, turned, strict=True) if is_large else [(x, turned)]:
+        (a, b), (turned_a, turned_b) = pairs(part, pairing), pairs(turned_part, pairing)
+        torch.mul(a, cos, out=turned_a).addcmul_(b, sin, value=-1)  # a·cos − b·sin
+        torch.mul(a, sin, out=turned_b).addcmul_(b, cos)  # a·sin + b·cos
     return turned
+
+
+def partners(width: int, pairing: Pairing) -> list[tuple[int, int]]:
+    """The two dimensions of each pair."""
+    first, second = pairs(torch.arange(width, device=CPU), pairing)
+    return list(zip(first.tolist(), second.tolist(), strict=True))
+
+
+def pair_of(dimension: int, width: int, pairing: Pairing) -> int:
+    return dimension // 2 if pairing == "interleaved" else dimension % (width // 2)
 
 
 def pair_scores(q: Tensor, k: Tensor, distances: Tensor, frequencies: Tensor, pairing: Pairing) -> Tensor:

@@ -83,7 +83,7 @@ def test_dropping_the_root_saturates_the_example_and_the_plots_fill(window):
     assert (pixels(view.heatmaps["weights"]) != before).mean() > 0.1
     assert "what if" in window.toolbar.caption.text()
     bring_up(window, "why")
-    assert all(blue(pixels(plot.chart)).sum() > 100 for plot in (view.experiments.variance, view.experiments.gradient))
+    assert all(blue(pixels(plot.area)).sum() > 100 for plot in (view.experiments.variance, view.experiments.gradient))
 
 
 def test_an_image_dropped_on_a_vision_model_shows_attention_over_its_patches(window, tmp_path):

@@ -111,30 +111,6 @@ def test_the_seeded_example_shows_and_explains_every_stage(window):
         assert "“the”" in window.page.inspector.title.text()
 
 
-def test_rope_dials_turn_and_the_score_stays_when_both_positions_move(window, data):
-    view = show(window, "rope", data / "rope/llama-3.1-8b/config.json")
-    assert view.dials.arrows.shape == (2, 64, 2)
-    arrows, before = view.dials.arrows, pixels(view.dials)
-    click(window.toolbar.transport["play"])
-    wait_until(lambda: window.session.player.step_count >= 3)
-    click(window.toolbar.transport["play"])
-    settle(window)
-    assert (pixels(view.dials) != before).mean() > 0.002
-    assert view.dials.arrows.prod(axis=0).sum() == pytest.approx(arrows.prod(axis=0).sum())
-
-    picture, frame = pixels(view.scores), view.scores.frame
-    colours = [
-        tuple(picture[int(p.y()), int(p.x())])
-        for p in (frame.box(*c).center() for c in ((60, 40), (110, 90), (60, 60)))
-    ]
-    assert colours[0] == colours[1] != colours[2]
-    click(view.scores, frame.box(90, 30).center())
-    assert settle(window).positions() == (90, 30)
-    click(view.dials, view.dials.boxes()[3].center())
-    settle(window)
-    assert window.page.inspector.title.text() == "Pair 3: dimensions 3 and 67"
-
-
 def test_sliding_k_rebuilds_the_face_on_screen(window, data):
     view = show(window, "faces", data / "faces/att_faces", components=2)
     original = np.asarray(Image.open(data / "faces/att_faces/s1/1.pgm")).astype(int)

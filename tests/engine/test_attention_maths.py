@@ -11,11 +11,11 @@ from scipy.stats import entropy
 
 from eigenscope import InputError
 from eigenscope.engine.attention import experiments
-from eigenscope.engine.attention.head import Head, Mask, StoredMap
 from eigenscope.engine.attention.survey import profile
 from eigenscope.engine.devices import to_host
 from eigenscope.engine.explanation import Selection, number
 from eigenscope.engine.progress import silent
+from eigenscope.engine.transformer.head import Head, Mask, StoredMap
 from tests.engine.test_attention_models import FAMILIES, eager
 from tests.tiny_models import TEXT, tiny_model, tiny_tokenizer
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from eigenscope.engine.attention.head import Head
 from eigenscope.engine.attention.lab import AttentionResult
 from eigenscope.engine.attention.survey import Profile, profile_layer
 from eigenscope.engine.devices import to_host
 from eigenscope.engine.explanation import Selection
 from eigenscope.engine.progress import Progress
+from eigenscope.engine.transformer.head import Head
 
 from ..heatmap import Heatmap
 from ..jobs import Jobs

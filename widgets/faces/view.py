@@ -5,6 +5,7 @@ import numpy as np
 from eigenscope.engine.devices import to_host
 from eigenscope.engine.explanation import Selection
 from eigenscope.engine.faces.lab import FacesResult
+from eigenscope.engine.figures import Chart, series
 
 from ..heatmap import Heatmap
 from ..jobs import Jobs
@@ -22,7 +23,7 @@ class View(LabView):
         self._first = 0  # eigenface on the page
         self.rebuilding = Heatmap(jobs)
         self.eigenfaces = Heatmap(jobs)
-        self.variance = Plot("components k", "variance explained, %")
+        self.variance = Plot()
         self.rebuilding.picked.connect(self._on_pixel)
         self.eigenfaces.picked.connect(self._on_eigenface)
         self.variance.picked.connect(self._on_variance)
@@ -38,8 +39,10 @@ class View(LabView):
             self.eigenfaces.set_matrix(result.gallery())
         self._result, self._first = result, result.page_start
         explained = 100 * to_host(result.cumulative_variance)
-        self.variance.set_curve(np.arange(1, len(explained) + 1), explained)
-        self.variance.set_marker(result.k, explained[result.k - 1])
+        line = series("", np.arange(1, len(explained) + 1), explained)
+        self.variance.set_chart(
+            Chart("components k", "variance explained, %", [line], marker=(result.k, explained[result.k - 1]))
+        )
 
         height, width = result.shape
         self.rebuilding.mark(None)

@@ -4,6 +4,7 @@ import numpy as np
 
 from eigenscope.engine.devices import to_host
 from eigenscope.engine.explanation import Selection
+from eigenscope.engine.figures import Chart, series
 from eigenscope.engine.graph.lab import GraphResult
 from eigenscope.engine.graph.layout import Positions
 
@@ -22,7 +23,7 @@ class View(LabView):
         self._result: GraphResult | None = None
         self.drawing = GraphDrawing()
         self.ranking = Table(narrow_first_column=True)
-        self.falloff = Plot("place", "PageRank", log_x=True, log_y=True)
+        self.falloff = Plot()
         self.drawing.picked.connect(self._on_node)
         self.ranking.picked.connect(self._on_row)
         self.falloff.picked.connect(self._on_place)
@@ -43,17 +44,18 @@ class View(LabView):
                 len(rank),
                 lambda row: (f"{row + 1:,}", names[order[row]], float(rank[order[row]])),
             )
-            places = np.unique(np.geomspace(1, len(rank), 400).round().astype(int))  # the curve only falls
-            self.falloff.set_curve(places, rank[order[places - 1]])
+        marker = None
         if selection is None:
             self.drawing.choose(None, order[:0])
             self.ranking.follow(None)
-            self.falloff.set_marker(None)
         else:
             row = int((order == selection.row).argmax())
             self.drawing.choose(selection.row, to_host(result.walk.in_links(selection.row)[0]))
             self.ranking.follow(row)
-            self.falloff.set_marker(row + 1, rank[selection.row])
+            marker = (row + 1, rank[selection.row])
+        places = np.unique(np.geomspace(1, len(rank), 400).round().astype(int))  # the curve only falls
+        line = series("", places, rank[order[places - 1]])
+        self.falloff.set_chart(Chart("place", "PageRank", [line], log_x=True, log_y=True, marker=marker))
 
     def display_state(self, state: Positions) -> None:
         self.drawing.set_points(to_host(state.fitted()))

@@ -78,8 +78,10 @@ class Heatmap(Canvas):
 
     def mark(self, row: int | None, column: int = 0, rows: int = 1, columns: int = 1) -> None:
         """Outline a cell or a block of cells, or nothing."""
-        self._mark = None if row is None else QRectF(column, row, columns, rows)
-        self.overlay.update()
+        mark = None if row is None else QRectF(column, row, columns, rows)
+        if mark is not None or self._mark is not None:
+            self._mark = mark
+            self.overlay.update()
 
     def cell_at(self, point: QPointF) -> tuple[int, int] | None:
         if not (self.frame and self.matrix and self.frame.plot.contains(point)):

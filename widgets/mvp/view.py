@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from eigenscope.engine.devices import to_host
 from eigenscope.engine.explanation import Selection
+from eigenscope.engine.figures import Chart, series
 from eigenscope.engine.mvp.depth import precision_of
 from eigenscope.engine.mvp.diagnosis import diagnose
 from eigenscope.engine.mvp.lab import WHOLE, MvpResult
@@ -38,7 +39,7 @@ class View(LabView):
         lay_over(self.camera, self.cameras, self.card)
         self.spaces = SpaceSlider()
         self.vertices = VertexTable(jobs)
-        self.depth = Plot("distance", "smallest gap told apart", log_x=True, log_y=True, series=("24-bit", "float32"))
+        self.depth = Plot()
         self.grids = {name: MatrixGrid(title) for name, title in _MATRICES.items()}
         self.camera.checked.connect(self.checked)
         self.spaces.sought.connect(self.sought)
@@ -84,9 +85,10 @@ class View(LabView):
         self.vertices.display(result)
         self.complete_figure(result)
         precision = precision_of(result.pipeline)
-        for series, gaps in enumerate((precision.fixed, precision.floating) if precision else ()):
-            assert precision
-            self.depth.set_curve(to_host(precision.distances), to_host(gaps), series)
+        if precision:
+            gaps = {"24-bit": precision.fixed, "float32": precision.floating}
+            lines = [series(name, precision.distances, y) for name, y in gaps.items()]
+            self.depth.set_chart(Chart("distance", "smallest gap told apart", lines, log_x=True, log_y=True))
         self.offered.emit("depth", precision is not None)
 
     def complete_figure(self, result: MvpResult) -> None:

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from .. import theme
+from ..text import begin_small_print
 
 _LEGEND = 20
 _CAPTION = 14
@@ -23,6 +24,8 @@ class Dials(QWidget):
         self.arrows: NDArray[Any] = np.empty((2, 0, 2))
         self._positions = (0, 0)
         self._chosen: int | None = None
+        self._faces, self._centres, self._radius = QPixmap(), np.empty(0, complex), 1.0
+        self._faces_key: object = None
         self.setMinimumSize(160, 120)
 
     def display(self, arrows: NDArray[Any], positions: tuple[int, int], chosen: int | None) -> None:
@@ -49,12 +52,16 @@ class Dials(QWidget):
                 self.picked.emit(pair)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours = theme.current()
+        colours, key = (
+            theme.current(),
+            (self.size(), self.devicePixelRatioF(), self.arrows.shape, self._chosen, theme.current()),
+        )
+        if key != self._faces_key:
+            self._faces_key = key
+            self._paint_faces()
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            font = painter.font()
-            font.setPixelSize(11)
-            painter.setFont(font)
+            painter.drawPixmap(0, 0, self._faces)
+            begin_small_print(painter)
             left, (m, n) = 10, self._positions
             legend = (
                 (f"● q at m = {m:,}", colours.accent),
@@ -65,34 +72,52 @@ class Dials(QWidget):
                 painter.setPen(QColor(colour))
                 painter.drawText(left, 13, text)
                 left += painter.fontMetrics().horizontalAdvance(text) + 16
+            if self.arrows.size:
+                self._paint_hands(painter)
+
+    def _paint_faces(self) -> None:
+        """They stay the same while the hands move."""
+        colours, centres = theme.current(), []
+        self._faces = QPixmap(self.size() * self.devicePixelRatioF())
+        self._faces.setDevicePixelRatio(self.devicePixelRatioF())
+        self._faces.fill(QColor(colours.panel))
+        with QPainter(self._faces) as painter:
+            painter.setFont(self.font())
+            begin_small_print(painter)
             for pair, box in enumerate(self.boxes()):
-                self._paint_dial(painter, pair, box)
+                caption, is_chosen = _CAPTION if box.height() > 44 else 0, pair == self._chosen
+                self._radius = max(1.0, min(box.width(), box.height() - caption) / 2 - 3)
+                centre = box.center() - QPointF(0, caption / 2)
+                centres.append(complex(centre.x(), centre.y()))
+                painter.setPen(QPen(QColor(colours.text if is_chosen else colours.border), 1.5 if is_chosen else 1))
+                painter.setBrush(QColor(colours.raised))
+                painter.drawEllipse(centre, self._radius, self._radius)
+                if caption:
+                    painter.setPen(QColor(colours.text if is_chosen else colours.muted))
+                    below = QRectF(box.left(), centre.y() + self._radius + 1, box.width(), caption)
+                    painter.drawText(
+                        below, Qt.AlignmentFlag.AlignCenter, f"pair {pair}" if box.width() > 56 else str(pair)
+                    )
+        self._centres = np.array(centres)
 
-    def _paint_dial(self, painter: QPainter, pair: int, box: QRectF) -> None:
-        colours = theme.current()
-        caption = _CAPTION if box.height() > 44 else 0
-        radius = max(1.0, min(box.width(), box.height() - caption) / 2 - 3)
-        centre = box.center() - QPointF(0, caption / 2)
-        is_chosen = pair == self._chosen
-        painter.setPen(QPen(QColor(colours.text if is_chosen else colours.border), 1.5 if is_chosen else 1))
-        painter.setBrush(QColor(colours.raised))
-        painter.drawEllipse(centre, radius, radius)
-
-        q, k = (complex(*point) for point in self.arrows[:, pair])
-        between = q * k.conjugate()  # its angle is what the score depends on
+    def _paint_hands(self, painter: QPainter) -> None:
+        colours, radius, (q, k) = theme.current(), self._radius, self.arrows @ (1, 1j)
+        centres = [QPointF(z.real, z.imag) for z in self._centres.tolist()]
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme.faded(colours.accent, 0.2))
-        wedge = QRectF(centre - QPointF(radius, radius) * 0.55, centre + QPointF(radius, radius) * 0.55)
-        painter.drawPie(wedge, *(round(16 * math.degrees(math.atan2(z.imag, z.real))) for z in (k, between)))
-
-        scale, dot = 0.86 * radius / (max(abs(q), abs(k)) or 1), min(3.5, radius / 7)
-        for arrow, colour, fill in ((k, colours.contrast, colours.raised), (q, colours.accent, colours.accent)):
-            tip = centre + QPointF(arrow.real, -arrow.imag) * scale
-            painter.setPen(QPen(QColor(colour), min(2.0, radius / 8), c=Qt.PenCapStyle.RoundCap))
-            painter.setBrush(QColor(fill))
-            painter.drawLine(centre, tip)
-            painter.drawEllipse(tip, dot, dot)
-        if caption:
-            painter.setPen(QColor(colours.text if is_chosen else colours.muted))
-            below = QRectF(box.left(), centre.y() + radius + 1, box.width(), caption)
-            painter.drawText(below, Qt.AlignmentFlag.AlignCenter, f"pair {pair}" if box.width() > 56 else str(pair))
+        # The angle between the hands is what the score depends on. Qt counts sixteenths of a degree.
+        starts, sweeps = ((16 * np.angle(z, deg=True)).round().astype(int).tolist() for z in (k, q * k.conj()))
+        reach = QPointF(radius, radius) * 0.55
+        for centre, start, sweep in zip(centres, starts, sweeps, strict=True):
+            if abs(sweep) > 16:
+                painter.drawPie(QRectF(centre - reach, centre + reach), start, sweep)
+        scale, dot = 0.86 * radius / np.maximum(abs(q), abs(k)), min(4.5, radius / 5)
+        for hands, colour, fill in ((k, colours.contrast, colours.raised), (q, colours.accent, colours.accent)):
+            tips = [QPointF(z.real, z.imag) for z in (self._centres + scale * hands.conj()).tolist()]
+            painter.setPen(QPen(QColor(colour), 2 if radius > 24 else 1, c=Qt.PenCapStyle.FlatCap))
+            painter.drawLines(list(map(QLineF, centres, tips)))
+            painter.setPen(Qt.PenStyle.NoPen)
+            for ink, size in {colour: dot, **({} if fill == colour else {fill: 0.55 * dot})}.items():
+                painter.setBrush(QColor(ink))
+                for tip in tips:
+                    painter.drawEllipse(tip, size, size)

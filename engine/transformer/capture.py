@@ -11,7 +11,7 @@ from ..progress import Progress
 from ..prompts import Patches, Tokens
 from ..settings import require_index
 from .head import Head, Mask, StoredMap
-from .settings import Stack
+from .stacks import Stack
 
 _PROBES = 512
 

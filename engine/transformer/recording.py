@@ -22,7 +22,7 @@ from ..prompts import Prompt, Tokens
 from ..settings import require_index
 from .capture import Capture, Layer, Prediction, Projection, StoredLayer, probes
 from .head import Mask, bands
-from .settings import Stack
+from .stacks import Stack
 
 _NAME = "eigenscope"
 _PROJECTIONS = {
@@ -34,7 +34,8 @@ _NEXT_TOKENS = 12
 _LOGIT_ROWS = 256
 _LONG_TEXT = 4096  # tokens
 _Visitor = Callable[[Any, Tensor, Tensor, Tensor, Tensor | None, dict[str, Any], Tensor], None]
-_visitor: ContextVar[_Visitor | None] = ContextVar("visitor", default=None)
+Turn = Callable[[int, Tensor], Tensor]  # a layer's index and its Q or K before rotation, to the same after it
+_visitor: ContextVar[tuple[Callable[[Tensor], Tensor], _Visitor] | None] = ContextVar("visitor", default=None)
 
 
 class _DeepEnough(BaseException):
@@ -42,10 +43,14 @@ class _DeepEnough(BaseException):
 
 
 class Recording(Capture):
-    def __init__(self, model: Model, prompt: Prompt, keeps_all: bool) -> None:
-        """Without `keeps_all`, the layers on the way to the one asked for are let go."""
+    def __init__(self, model: Model, prompt: Prompt, keeps_all: bool, turn: Turn | None = None) -> None:
+        """Without `keeps_all`, the layers on the way to the one asked for are let go.
+
+        With `turn`, the model is told that every token is at position 0, and that function does the rotating.
+        """
         super().__init__("model", prompt.tokens, _layer_counts(model.config), {}, prompt.decoder_tokens, prompt.patches)
         self._model, self._prompt, self._keeps_all = model, prompt, keeps_all
+        self._turn = turn
         self._is_complete = False
         self._final: Tensor | None = None  # the last token's row before the output layer
         self._running = threading.Lock()
@@ -153,7 +158,14 @@ class Recording(Capture):
             visit((stack, seen[stack] - 1), module, output, q, k, v, mask, options)
             progress("Running the model", seen.total() / sum(self.counts.values()))
 
-        with model.one_pass(_NAME), _visiting(on_attention), ExitStack() as hooks:
+        def rotated(x: Tensor) -> Tensor:
+            return self._turn(seen.total(), x) if self._turn else x
+
+        given = self._prompt.inputs
+        if self._turn:  # without a mask, equal positions would be read as many texts of one token
+            ids = given["input_ids"]
+            given = {**given, "position_ids": torch.zeros_like(ids), "attention_mask": torch.ones_like(ids)}
+        with model.one_pass(_NAME), _visiting(rotated, on_attention), ExitStack() as hooks:
             for module, name in names.items() if inputs is not None else ():
                 if name.rpartition(".")[2] in ("c_attn", *(n for group in _PROJECTIONS.values() for n in group)):
                     hooks.enter_context(
@@ -161,7 +173,7 @@ class Recording(Capture):
                             lambda layer, args: inputs.update({layer: args[0]}) if inputs is not None else None
                         )
                     )
-            return model.run(self._prompt.inputs)
+            return model.run(given)
 
     def _predict(self, final: Tensor, progress: Progress) -> Prediction:
         """A few rows at a time: all the logits of a long text would take more memory than the rest together."""
@@ -264,8 +276,8 @@ def _is_causal(module: Any, options: dict[str, Any]) -> bool:
 
 
 @contextmanager
-def _visiting(visitor: _Visitor) -> Iterator[None]:
-    token = _visitor.set(visitor)
+def _visiting(rotated: Callable[[Tensor], Tensor], visitor: _Visitor) -> Iterator[None]:
+    token = _visitor.set((rotated, visitor))
     try:
         yield
     finally:
@@ -275,11 +287,14 @@ def _visiting(visitor: _Visitor) -> Iterator[None]:
 def _attend(
     module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Tensor | None, **options: Any
 ) -> tuple[Tensor, None]:
+    rotated, visitor = _visitor.get() or (None, None)
+    if rotated:
+        query, key = rotated(query), rotated(key)
     is_fusable = options.get("softcap") is None and options.get("s_aux") is None
     output, _ = (sdpa_attention_forward if is_fusable else _own_attention)(
         module, query, key, value, attention_mask, **options
     )
-    if visitor := _visitor.get():
+    if visitor:
         visitor(module, query, key, value, attention_mask, options, output)
     return output, None
 

@@ -1,0 +1,1 @@
+"""Runs a transformer and keeps what its attention layers were given."""
