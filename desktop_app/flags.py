@@ -68,5 +68,7 @@ def _options(spec: Spec) -> dict[str, Any]:
     }
     default = " ".join(f"{part:g}" for part in spec.default) if isinstance(spec.default, tuple) else spec.default
     default = f"{default:g}" if isinstance(default, float) else default
-    description = spec.description if default is None else f"{spec.description} Default: {default}."
+    description = (
+        spec.description if default is None or len(str(default)) > 60 else f"{spec.description} Default: {default}."
+    )
     return {**by_kind[spec.kind], "help": description.replace("%", "%%")}

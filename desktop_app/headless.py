@@ -9,7 +9,8 @@ import numpy as np
 
 from .engine.context import Context
 from .engine.devices import resolve
-from .engine.settings import Settings
+from .engine.result import Result
+from .engine.settings import Settings, flag_for
 from .engine.sources import Source
 from .engine.writing import replacing
 from .labs import Lab
@@ -34,7 +35,7 @@ def run(lab: Lab, source: Source, settings: Settings, options: Namespace) -> Non
     finally:
         _report("", None)
     failures = [f"Self-check failed: {c.method} Error {c.error:.1e}." for c in checks if not c.passed]
-    for note in (*result.notes, *failures):
+    for note in (*result.notes, *_ignored(settings, result), *failures):
         print(note, file=sys.stderr)
     if options.json:
         errors = [check.error if math.isfinite(check.error) else sys.float_info.max for check in checks]
@@ -45,6 +46,13 @@ def run(lab: Lab, source: Source, settings: Settings, options: Namespace) -> Non
             "seconds": {"load": context.seconds["load"], "compute": context.seconds["compute"]},
         }
         print(json.dumps(report, allow_nan=False))
+
+
+def _ignored(settings: Settings, result: Result) -> list[str]:
+    """In a lab with topics, the window hides the settings that do not apply; a command line cannot."""
+    hints, topics = result.hints(), [spec.name for spec in settings.specs() if spec.style.is_topic]
+    unused = [name for topic in topics for name in hints.unused | settings.outside(hints.automatic[topic])]
+    return [f"{flag_for(name)} has no effect here." for name in sorted(unused) if not settings.is_default(name)]
 
 
 def _report(activity: str, share: float | None) -> None:

@@ -59,6 +59,7 @@ class Plot(QWidget):
         self.marker.setZValue(1)
         self.area.scene().sigMouseClicked.connect(self._on_click)
         self.legend = QLabel(alignment=Qt.AlignmentFlag.AlignCenter, wordWrap=True)  # above, where it covers no line
+        self.legend.setContentsMargins(10, 0, 10, 0)
         self.legend.setTextFormat(Qt.TextFormat.RichText)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

@@ -105,8 +105,9 @@ class Bands(HeadResult):
             f"band{part}": "This head has too few pairs for another band." for part in range(PARTS)
         }
         heads = {"total": self.head} | {f"band{part}": band.of(self.head) for part, band in enumerate(self.bands)}
+        reaches = [limits_of(head.scores(some, masked=0))[1] for head in heads.values()]
         for name, head in heads.items():
-            reach = limits_of(head.scores(some, masked=0))[1]
+            reach = reaches[0] if name == "total" else max(reaches[1:])  # one scale, so that weak bands look weak
             sides = axes if name == "total" else [replace(axis, labels=None) for axis in axes]  # the bands are small
             figures[name] = Matrix(
                 name, sides[0], sides[1], partial(head.scores, masked=torch.nan), (-reach, reach), "score"

@@ -68,6 +68,14 @@ class Contrast(HeadResult):
 
     @property
     def notes(self) -> Sequence[str]:
+        if (
+            self.is_break
+            and self.settings.new_scaling == "dynamic"
+            and self.setup.length <= self.setup.scheme.trained_context
+        ):
+            return (
+                f"Dynamic scaling changes nothing until the text passes {self.setup.scheme.trained_context:,} tokens.",
+            )
         if self.second is None or self.moved is not None:
             return ()
         is_same_text = self.second.tokens.labels == self.passes.own.tokens.labels
@@ -121,7 +129,13 @@ class Contrast(HeadResult):
 
     @cached_property
     def _figures(self) -> dict[str, Figure]:
-        lacking = _NO_SECOND if not self.is_break and self.differences is None else next(iter(self.notes), _NO_WEIGHTS)
+        lacking = (
+            _NO_SECOND
+            if not self.is_break and self.differences is None
+            else self.notes[0]
+            if self.second and self.moved is None
+            else _NO_WEIGHTS
+        )
         figures: dict[str, Figure] = dict.fromkeys((*_MAPS, "loss", "drift", "heads"), lacking)
         if not self.is_break:
             rows = self.differences

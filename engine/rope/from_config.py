@@ -44,16 +44,25 @@ def scheme_of(config: Any, layer: int) -> Scheme | None:
     if not parameters or not _rotates(config, layer):
         return None
 
-    head_width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
     share = positive("partial_rotary_factor", parameters.get("partial_rotary_factor", 1.0))
     key = next((key for key in ("qk_rope_head_dim", "rotary_dim") if getattr(config, key, None)), None)
-    width = getattr(config, key) if key else int(head_width * share)
+    width = getattr(config, key) if key else int(_head_width(config) * share)
     if width % 2 or width < 2:
         raise InputError(f"{key or 'head_dim × partial_rotary_factor'} is {width}, and pairs need an even width")
     base = positive("rope_theta", parameters.get("rope_theta"))
     if base <= 1:
         raise InputError(f"rope_theta must be above 1, and it is {base!r}")
     return Scheme(parameters["rope_type"], width, base, config.max_position_embeddings, parameters)
+
+
+def slice_of(config: Any, width: int) -> tuple[int, int]:
+    """Where in a head the rotated dimensions start, and the head's width."""
+    start = getattr(config, "qk_nope_head_dim", 0)
+    return start, start + width if start else _head_width(config)
+
+
+def _head_width(config: Any) -> int:
+    return int(getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads)
 
 
 def differences(first: Any, second: Any) -> list[tuple[str, str, str]]:
@@ -82,4 +91,5 @@ def _parameters_of(config: Any) -> Any:
 def _rotates(config: Any, layer: int) -> bool:
     if flags := getattr(config, "no_rope_layers", None):
         return bool(flags[layer])  # despite the name, 1 marks a layer that rotates
-    return bool(config.model_type != "cohere2" or config.layer_types[layer] == "sliding_attention")
+    only_when_sliding = config.model_type == "cohere2" or (config.model_type == "exaone4" and config.sliding_window)
+    return not only_when_sliding or config.layer_types[layer] == "sliding_attention"

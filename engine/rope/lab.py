@@ -131,14 +131,12 @@ def _port(source: Source, config: Any, settings: RopeSettings, context: Context)
         "port", files, "load", lambda: read_port(files, device) if files else sample_port(device)
     )
     setup = _setup(source, config, settings, context, settings.length or _AUTOMATIC_LENGTH)
-    # Dynamic and LongRoPE frequencies depend on the length, which is likely that of one of q's axes.
-    lengths = (
-        (setup.length, *before.shape[:-1]) if setup.scheme.rope_type in ("dynamic", "longrope") else (setup.length,)
-    )
-    models = [] if config is None else [inverse_frequencies(setup.scheme, length, device)[0] for length in lengths]
-    guess = context.stage(
-        "guess", (files, setup), "compute", lambda: explain_port(before, after, models, context.progress)
-    )
+    scheme = setup.scheme
+    expected = None if config is None else lambda length: inverse_frequencies(scheme, length, device)[0]
+    key = (files, source, settings.layer)
+    guess = context.stage("guess", key, "compute", lambda: explain_port(before, after, expected, context.progress))
+    if guess and not settings.length:  # dynamic and LongRoPE frequencies depend on where the sequence ends
+        setup = _setup(source, config, settings, context, max(guess.offset * guess.explains + guess.count, 2))
     return Port(settings, setup, before, after, guess)
 
 
@@ -205,6 +203,8 @@ def _passes(
         passes = context.stage(
             "passes", (model, settings.text), "compute", lambda: model_passes(model, _prompt(model, settings), wiring)
         )
+        if settings.layer in wiring.still:
+            raise InputError(f"layer {settings.layer} of this model has no RoPE; choose another layer")
     return _setup(source, config, settings, context, len(passes.own.tokens), wiring.pairing), passes, model
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Self
 
 import torch
@@ -32,12 +33,16 @@ class Wiring:
 
     dimensions: tuple[int, ...]
     pairing: Pairing
+    direction: int = 1
+    still: frozenset[int] = frozenset()  # layers that do not rotate
 
     def turn(self, x: Tensor, frequencies: Tensor, gain: float, precision: Precision = "float32") -> Tensor:
         """x is (…, positions, d), from position 0."""
         inside, turned = list(self.dimensions), x.clone()
         places = torch.arange(x.shape[-2], device=frequencies.device)
-        turned[..., inside] = gain * rotate(x[..., inside], places, frequencies, self.pairing, precision)
+        turned[..., inside] = gain * rotate(
+            x[..., inside], places, self.direction * frequencies, self.pairing, precision
+        )
         return turned
 
 
@@ -120,7 +125,7 @@ def model_passes(model: Model, prompt: Prompt, wiring: Wiring) -> Passes:
         rewired = replace(wiring, pairing=change.pairing or wiring.pairing)
 
         def turn(layer: int, x: Tensor) -> Tensor:
-            if (scheme := scheme_of(model.config, layer)) is None:
+            if layer in wiring.still or (scheme := scheme_of(model.config, layer)) is None:
                 return x
             frequencies, gain = inverse_frequencies(change.applied_to(scheme), length, device)
             applied = inverse_frequencies(scheme, 1, device)[1]  # the model lengthens q and k at position 0 too
@@ -138,23 +143,31 @@ def wiring_of(model: Model, progress: Progress) -> Wiring:
     config, device = model.config, model.network.device
     if config.is_encoder_decoder or model.network.main_input_name != "input_ids":
         raise InputError(f"{config.model_type} models are no single stack that reads text")
-    index, scheme = next((i, s) for i in range(config.num_hidden_layers) if (s := scheme_of(config, i)))
     ids = [config.vocab_size // 2] * _PROBE_LENGTH
     prompt = Prompt({"input_ids": torch.tensor([ids], device=device)}, Tokens(ids, [""] * len(ids)))
-    q = layer_of(Recording(model, prompt, False), index, progress).q.float()
+    probe, tolerance = Recording(model, prompt, True), max(1e-3, 8 * torch.finfo(model.network.dtype).eps)
+    probe.complete(progress)
+    queries = [layer_of(probe, index, progress).q.float() for index in probe.indices("self")]
+    still = frozenset(index for index, q in enumerate(queries) if relative_error(q[:, :1], q) < tolerance)
+    rotating = ((q, scheme_of(config, index)) for index, q in enumerate(queries) if index not in still)
+    q, scheme = next(rotating, (queries[0], None))
+    if scheme is None:
+        raise InputError(f"this {config.model_type} model does not rotate in the layers that its config says")
     frequencies, _ = inverse_frequencies(scheme, len(ids), precise(device))
     pairings: tuple[Pairing, ...] = ("half", "interleaved")
     errors = {
         wiring: relative_error(wiring.turn(q[:, :1].expand_as(q), frequencies, 1), q)
         for start in (0, q.shape[2] - scheme.width)
-        for wiring in (Wiring(tuple(range(start, start + scheme.width)), pairing) for pairing in pairings)
+        for wiring in (
+            Wiring(tuple(range(start, start + scheme.width)), *way, still) for way in product(pairings, (1, -1))
+        )
     }
     best = min(errors, key=errors.__getitem__)
-    if not errors[best] < max(1e-3, 8 * torch.finfo(model.network.dtype).eps):
+    if not errors[best] < tolerance:
         raise InputError(f"this {config.model_type} model does not rotate as its config says, under either pairing")
     if getattr(config, "rope_interleave", False) and best.pairing == "half":  # it regroups the pairs as it turns them
         halves = best.dimensions[: scheme.width // 2], best.dimensions[scheme.width // 2 :]
-        return Wiring(tuple(dimension for pair in zip(*halves, strict=True) for dimension in pair), "interleaved")
+        return replace(best, dimensions=sum(zip(*halves, strict=True), ()), pairing="interleaved")
     return best
 
 

@@ -10,20 +10,25 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ..checks import Check
 from ..devices import CPU, require_memory, seeded, to_host
 from ..errors import InputError, blaming
 from ..explanation import Explanation, Selection, bracketed, number, step
-from ..figures import Chart, Figure, listing, series
+from ..figures import Chart, Figure, Stroke, listing, series
 from ..matrix import Axis, dense, limits_of
+from ..progress import Progress, silent
 from ..readers.tensors import read_tensors
 from ..settings import FormHints
 from ..sources import Source
 from .explain import turning
+from .frequencies import inverse_frequencies
+from .from_config import slice_of
 from .port_search import Guess
 from .result import RopeResult
 from .rotation import pair_of, partners, rotate
 
 _FINE = "float32 or finer"
+_STROKES: tuple[Stroke, ...] = ("rings", "line", "dashes")
 
 
 def read_port(sources: Sequence[Source], device: torch.device) -> tuple[Tensor, Tensor]:
@@ -36,10 +41,10 @@ def read_port(sources: Sequence[Source], device: torch.device) -> tuple[Tensor, 
             names = [name for name in tensors if is_alone or word in name.lower()]
             names = [name for name in names if name.lower().startswith("q")] or names
             if len(names) != 1:
-                wanted = (
-                    "give q after the rotation too" if len(tensors) == 1 else f"it needs one with “{word}” in its name"
-                )
-                raise InputError(f"this file holds {', '.join(list(tensors)[:8]) or 'no numbers'}; {wanted}")
+                if len(tensors) == 1:
+                    raise InputError("this file holds one tensor; give q both before and after the rotation")
+                held = ", ".join(list(tensors)[:8]) or "no numbers"
+                raise InputError(f"this file holds {held}; it needs one tensor with “{word}” in its name")
             q = tensors[names[0]]
             if not q.ndim or q.shape[-1] < 2 or q.shape[-1] % 2:
                 raise InputError(f"q has the shape {tuple(q.shape)}, and pairs need an even width as the last axis")
@@ -76,47 +81,90 @@ class Port(RopeResult):
         return f"{whose}, of shape {' × '.join(map(str, self.before.shape))}"
 
     @property
+    def notes(self) -> Sequence[str]:
+        return (f"{self.verdict}.",)
+
+    @property
     def verdict(self) -> str:
         guess = self.guess
         if self.before.equal(self.after):
             return "Nothing was rotated: q is the same before and after"
         if guess is None:
-            return "No rotation explains it: neither pairing keeps the pairs' lengths, at any width"
-        if guess.explains:
-            if self.faults:
-                return "A rotation explains it, but not the model's"
-            return "A rotation explains it" if self.setup.config is None else "The model's rotation explains it"
-        if guess.fits:
+            return (
+                "No rotation explains it: neither pairing keeps the pairs' lengths, at any width. "
+                "Look for a missing minus sign, or cos and sin laid out for the other pairing"
+            )
+        if not guess.fits:
+            return (
+                "No rotation explains it: the pairs keep their lengths, but do not all turn steadily with position. "
+                "If rows are padded or packed, save one sequence alone"
+            )
+        if not guess.explains:
             return "No base explains it: the pairs turn steadily, at speeds of their own, as under a scaling scheme"
-        return "No rotation explains it: the pairs keep their lengths, but do not turn steadily with position"
+        places = f"position {guess.offset:,}"
+        if guess.axis is not None:
+            places = f"positions {guess.offset:,} to {guess.offset + guess.count - 1:,} along axis {guess.axis}"
+        if self.setup.config is None:
+            return f"A rotation explains it, at {places}"
+        if self.faults:
+            faults = ", ".join(self.faults)
+            return f"A rotation explains it, at {places}, but layer {self.settings.layer} differs in {faults}"
+        is_coarse = guess.tolerance > 1e-3 and self.setup.scheme.rope_type != "default"
+        return (
+            f"The model's rotation explains it, at {places}"
+            + "; at this precision a wrong scaling could hide" * is_coarse
+        )
 
     @cached_property
     def findings(self) -> list[tuple[str, ...]]:
         """What was found; with a model, also what it expects and whether they agree."""
         if (guess := self.guess) is None or self.before.equal(self.after):
             return []
-        assert guess.frequencies is not None
-        scheme = self.setup.scheme
-        own = f"base {scheme.base:,.10g}" + f", {scheme.rope_type}" * (scheme.rope_type != "default")
-        law = f"base {guess.base or 0:,.10g}" + f", slowed {guess.factor:g}×" * (guess.factor != 1)
         rows: list[tuple[str, str, str | None]] = [("pairing", guess.pairing, self.rotor.pairing)]
-        if guess.fits:
+        if guess.regroups:
+            rows.append(("output order", "regrouped into halves", None))
+        if guess.fits and guess.frequencies is not None:
             rows += [
-                ("rotated width", str(guess.width), str(scheme.width)),
-                ("frequencies", own if guess.is_models else law if guess.base else "no single base", own),
+                ("rotated width", str(guess.width), str(self.setup.scheme.width)),
+                ("dimensions", *self._dimensions(guess)),
+                ("frequencies", *self._laws(guess)),
                 ("first position", f"{guess.offset:,}" if guess.explains else "unknown", None),
                 ("direction", "backwards" if guess.frequencies[0] < 0 else "forwards", "forwards"),
                 ("attention factor", f"{guess.gain:.3g}", f"{self.rotor.gain:.3g}"),
-                ("angles", _FINE if guess.precision == "float64" else guess.precision, _FINE),
-                ("dimensions", f"{guess.start}–{guess.inside.stop - 1} of each {guess.head}", None),
-                ("positions", "a single one" if guess.axis is None else f"along axis {guess.axis}", None),
+                (
+                    "precision",
+                    _FINE if guess.precision == "float64" else f"{guess.rounded} in {guess.precision}",
+                    _FINE,
+                ),
             ]
-        rows.append(("error", f"{guess.error:.1e}, allowed {guess.tolerance:.0e}", None))
+        if guess.frequencies is not None:
+            rows.append(("error", f"{guess.error:.1e}, allowed {guess.tolerance:.0e}", None))
         if self.setup.config is None:
             return [row[:2] for row in rows]
         return [
             (name, found, own or "", "" if own is None else "✓" if own == found else "✗") for name, found, own in rows
         ]
+
+    def _dimensions(self, guess: Guess) -> tuple[str, str | None]:
+        found, width = f"{guess.start}–{guess.inside.stop - 1} of {guess.head}", self.setup.scheme.width
+        if self.setup.config is None or guess.head == guess.width:  # the rotated slice may be saved alone
+            return found, None
+        start, head = slice_of(self.setup.config, width)
+        return found, f"{start}–{start + width - 1} of {head}"
+
+    def _laws(self, guess: Guess) -> tuple[str, str]:
+        scheme = self.setup.scheme
+        own = f"base {scheme.base:,.10g}" + f", {scheme.rope_type}" * (scheme.rope_type != "default")
+        if guess.length is not None:
+            is_right = inverse_frequencies(scheme, guess.length, self.device)[0].equal(self.rotor.frequencies)
+            return (own, own) if is_right else (f"{own} for another length", f"{own} for {self.setup.length:,}")
+        if guess.base is None:
+            return "no single base", own
+        return f"base {guess.base:,.10g}" + f", slowed {guess.factor:g}×" * (guess.factor != 1), own
+
+    def checks(self, progress: Progress = silent) -> list[Check]:
+        """None: a tick here would read as praise for the port."""
+        return []
 
     @property
     def faults(self) -> list[str]:
@@ -133,7 +181,7 @@ class Port(RopeResult):
                 "offset": guess.offset if guess.explains else None,
                 "backwards": bool(guess.frequencies[0] < 0),
                 "attention_factor": guess.gain,
-                "angles": None if guess.precision == "float64" else guess.precision,
+                "rounded": {} if guess.precision == "float64" else {guess.rounded: guess.precision},
                 "differs_from_model": self.faults,
             }
         return (super().summary() if self.setup.config is not None else {}) | {"port": port}
@@ -148,7 +196,7 @@ class Port(RopeResult):
     @cached_property
     def _rows(self) -> tuple[Tensor, Tensor, Tensor]:
         """Before, after and predicted, (positions, head width), for the row that is explained worst."""
-        if self.guess is None:
+        if self.guess is None or self.guess.frequencies is None:
             before, after = (q.reshape(-1, q.shape[-1]) for q in (self.before, self.after))
             return before, after, before
         given, turned = self.guess.arranged(self.before), self.guess.arranged(self.after)
@@ -159,21 +207,20 @@ class Port(RopeResult):
     @cached_property
     def _figures(self) -> dict[str, Figure]:
         guess, (before, after, predicted) = self.guess, self._rows
-        axes = Axis("index along position" if guess else "vector", len(before)), Axis("dimension", before.shape[1])
-        reach = max(limits_of(after - predicted)[1], 1e-3 * limits_of(after)[1])  # rounding noise stays blank
-        figures: dict[str, Figure] = {
-            "moved": dense("moved", after - before, *axes, quantity="change"),
-            "residual": dense("residual", after - predicted, *axes, limits=(-reach, reach), quantity="error"),
-            **dict.fromkeys(("findings", "speeds"), f"{self.verdict}."),
-        }
-        if guess and self.findings:
-            assert guess.frequencies is not None
+        is_fitted = guess is not None and guess.frequencies is not None
+        axes = Axis("index along position" if is_fitted else "vector", len(before)), Axis("dimension", before.shape[1])
+        figures: dict[str, Figure] = dict.fromkeys(("findings", "speeds", "residual"), "No rotation was found.")
+        figures["moved"] = dense("moved", after - before, *axes, quantity="change")
+        if self.findings:
             figures["findings"] = listing(("", "your port", "the model", "")[: len(self.findings[0])], self.findings)
-            speeds = {"measured": guess.measured, "best fit": guess.frequencies}
-            speeds |= {} if self.setup.config is None else {"the model": self.rotor.frequencies}
+        if guess and is_fitted:
+            reach = max(limits_of(after - predicted)[1], 0.01 * limits_of(after)[1])  # rounding noise stays blank
+            figures["residual"] = dense("residual", after - predicted, *axes, limits=(-reach, reach), quantity="error")
+            own = None if self.setup.config is None else self.rotor.frequencies
+            speeds = {"measured": guess.measured, "the model": own, "best fit": guess.frequencies}
             lines = [
-                series(name, None, math.tau / theta.abs().clamp(min=1e-12), "rings" if name == "measured" else "line")
-                for name, theta in speeds.items()
+                series(name, None, math.tau / theta.abs().clamp(min=1e-12), stroke, colour)
+                for colour, ((name, theta), stroke) in enumerate(zip(speeds.items(), _STROKES, strict=True))
                 if theta is not None
             ]
             figures["speeds"] = Chart("pair", "positions per turn", lines, log_y=True)
@@ -208,8 +255,9 @@ class Port(RopeResult):
                 for name, q in (("before", before), ("after", after))
             )
             return Explanation(title, [step("No rotation was found for this dimension", *lines)])
-        pair = pair_of(dimension - guess.start, guess.width, guess.pairing)
+        pair = pair_of(dimension - guess.start, guess.width, guess.written)
         both = [guess.start + place for place in partners(guess.width, guess.pairing)[pair]]
+        written = [guess.start + place for place in partners(guess.width, guess.written)[pair]]
         theta, position = float(guess.frequencies[pair]), guess.offset + index
         return Explanation(
             title,
@@ -220,8 +268,8 @@ class Port(RopeResult):
                 ),
                 step(
                     "The best fit gives",
-                    turning(position * theta, before[both].tolist(), predicted[both].tolist(), guess.gain),
+                    turning(position * theta, before[both].tolist(), predicted[written].tolist(), guess.gain),
                 ),
-                step("Your port gave", bracketed([value] for value in after[both].tolist())),
+                step("Your port gave", bracketed([value] for value in after[written].tolist())),
             ],
         )

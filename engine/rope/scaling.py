@@ -71,6 +71,8 @@ class Scaling(RopeResult):
             ]
             for top in (math.tau, plain)
         )
+        stretch = f" ×{max(self.setup.length / self.trained, 1):.3g}"
+        waves = [replace(line, name=line.name + stretch * (line.stroke == "dashes")) for line in waves]
         unfinished = self.is_unfinished.nonzero()[:, 0]
         waves.append(series("no full turn in training", unfinished, math.tau / plain[unfinished], "rings", 0))
         guides = (

@@ -61,7 +61,7 @@ def test_every_topic_opens_on_the_sample_fits_and_explains_its_cells(window):
         result = turn_to(window, topic)
         assert result.settings.topic == topic
         assert window.size() == size
-        assert window.status.check.text().startswith("✓")
+        assert window.status.check.text().startswith("✓") == (topic != "port")
         assert len(np.unique(pixels(window.page.main_panel).reshape(-1, 3), axis=0)) > 20
         for name, heatmap in view.heatmaps.items():
             if heatmap.is_in_view and name != "scores":

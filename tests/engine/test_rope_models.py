@@ -36,6 +36,8 @@ MODELS = [
     ("gemma2", LAYERED, "half"),
     ("gemma3_text", LAYERED, "half"),
     ("smollm3", {"no_rope_layers": [0, 1], "num_key_value_heads": 2}, "half"),
+    ("nanochat", {"num_key_value_heads": 4}, "half"),
+    ("exaone4", {**LAYERED, "layer_types": LAYERED["layer_types"][::-1]}, "half"),
     ("deepseek_v3", LATENT, "interleaved"),
 ]
 

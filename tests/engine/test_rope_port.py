@@ -85,13 +85,15 @@ def test_bfloat16_tensors_in_one_file(compute, tmp_path, pairing):
 
 def test_half_precision_angles_are_named(judge):
     q = normal(4, 900, 64)
-    assert judge(q, ported(q, plain(1e4, 64), dtype=np.float16))["angles"] == "float16"
+    assert judge(q, ported(q, plain(1e4, 64), dtype=np.float16))["rounded"] == {"angles": "float16"}
+    rounded = plain(1e4, 64).astype(np.float16).astype(float)
+    assert judge(q, ported(q, rounded))["rounded"] == {"frequencies": "float16"}
 
 
 def test_against_a_model_a_forgotten_scaling_is_the_fault(compute, judge, data):
     llama, q = data / "rope/llama-3.1-8b", normal(4, 200, 128)
     right = ported(q, compute("rope", llama).arrays()["inverse_frequencies"])
-    assert judge(q, right, llama)["verdict"] == "The model's rotation explains it"
+    assert judge(q, right, llama)["verdict"] == "The model's rotation explains it, at positions 0 to 199 along axis 1"
     assert judge(q, ported(q, plain(5e5, 128)), llama)["differs_from_model"] == ["frequencies"]
     assert judge(q, right)["verdict"].startswith("No base explains it")
 
@@ -111,5 +113,29 @@ def test_bad_files_name_the_cause(judge, compute, tmp_path):
     for before, after, message in ((q, q[:3], "same axes"), (q[:, :7], q[:, :7], "even width"), (q, q * np.nan, "NaN")):
         with pytest.raises(InputError, match=message):
             judge(before, after)
-    with pytest.raises(InputError, match="give q after the rotation too"):
+    with pytest.raises(InputError, match="give q both before and after"):
         compute("rope", before=str(tmp_path / "a.npy"))
+
+
+def test_longrope_needs_the_factors_of_the_length_that_it_reaches(compute, judge, data):
+    phi, q = data / "rope/phi-3-mini-128k", normal(2, 64, 96)
+    short, long = (compute("rope", phi, length=length) for length in (64, 5064))
+    for result, offset, faults in ((short, 0, []), (long, 5000, []), (short, 5000, ["frequencies"])):
+        after = result.rotor.gain * ported(q, result.arrays()["inverse_frequencies"], offset=offset, dtype=float)
+        assert judge(q, after, phi)["differs_from_model"] == faults
+
+
+def test_the_wrong_end_of_the_head_is_a_fault_and_rounding_of_the_rest_is_none(judge, data):
+    q, pythia = normal(2, 40, 256), data / "rope/pythia-1b"
+    assert judge(q, ported(q, plain(1e4, 64), start=192), pythia)["differs_from_model"] == ["dimensions"]
+    assert judge(q, ported(q, plain(1e4, 64)).astype(np.float16), pythia)["differs_from_model"] == []
+
+
+def test_deepseeks_own_function_is_explained(compute, judge, data):
+    from transformers.models.deepseek_v3.modeling_deepseek_v3 import apply_rotary_pos_emb_interleave
+
+    config, q = data / "rope/deepseek-v3", torch.from_numpy(normal(1, 2, 50, 64))
+    angles = np.tile(np.arange(50)[:, None] * compute("rope", config).arrays()["inverse_frequencies"], 2)
+    cos, sin = (torch.from_numpy(part(angles)[None]).float() for part in (np.cos, np.sin))
+    found = judge(q.numpy(), apply_rotary_pos_emb_interleave(q, q, cos, sin)[0].numpy(), config)
+    assert (found["pairing"], found["differs_from_model"]) == ("interleaved", [])

@@ -8,7 +8,6 @@ from eigenscope.engine.devices import to_host
 from eigenscope.engine.explanation import Selection
 from eigenscope.engine.rope.bands import PARTS, Bands
 from eigenscope.engine.rope.contrast import Contrast
-from eigenscope.engine.rope.port import Port
 from eigenscope.engine.rope.turning import Turning
 from eigenscope.engine.runs import Playhead
 
@@ -165,4 +164,4 @@ def _titles(result: Any) -> dict[str, str]:
         }
     if isinstance(result, Contrast):
         return {name: f"Attention: {title}" for name, title in zip(("first", "second"), result.names, strict=True)}
-    return {"findings": result.verdict} if isinstance(result, Port) else {}
+    return {}
