@@ -1,6 +1,5 @@
 """From text to the first map, against eager attention with output_attentions."""
 
-import subprocess
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -10,7 +9,7 @@ from transformers import AutoModel, AutoTokenizer
 
 import eigenscope
 
-from .timing import Row, fastest
+from .timing import Row, fastest, measured
 
 MODEL, TOKENS, HEAD = "HuggingFaceTB/SmolLM2-135M", 2048, 4
 LAYERS = (0, 14, 29)  # a pass stops at the layer asked for, so the first, the middle and the last are timed
@@ -31,16 +30,6 @@ def text_of(model: str, count: int) -> str:
     tokenizer = AutoTokenizer.from_pretrained(model)
     sentences = " ".join(f"Row {n} of the matrix meets column {n * n % 97} in a dot product." for n in range(count))
     return tokenizer.decode(tokenizer(sentences, add_special_tokens=False, verbose=False)["input_ids"][:count])
-
-
-def measured(script: str, text: str) -> tuple[int, str]:
-    """The peak memory and the output of a fresh process on Linux, with `text` defined."""
-    # ru_maxrss would count what the parent held when it forked.
-    whole = f"import sys\ntext = sys.stdin.read()\n{script}\nprint(open('/proc/self/status').read())"
-    status = subprocess.run(
-        [sys.executable, "-c", whole], input=text, capture_output=True, text=True, check=True
-    ).stdout
-    return 1024 * int(status.partition("VmHWM:")[2].split()[0]), status
 
 
 def run(device: str) -> Iterator[Row]:

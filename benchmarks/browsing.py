@@ -68,7 +68,7 @@ def _bertviz_seconds(text: str) -> float:
 
 
 def run(device: str) -> Iterator[Row]:
-    from .attention import measured, text_of
+    from .attention import text_of
 
     text = text_of(GPT2, 512)
     theirs = _bertviz_seconds(text)

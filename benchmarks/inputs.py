@@ -27,6 +27,20 @@ def web_like(nodes: int, edges: int) -> NDArray[np.int32]:
     return np.stack([sources, np.where(leaves, anywhere, within)], axis=1).astype(np.int32)
 
 
+def social(nodes: int, edges: int, groups: int, mixing: float = 0.3) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """Friendships among people of skewed popularity, mostly within equal groups; and each person's group."""
+    random = np.random.default_rng(0)
+    popularity = (1 + random.pareto(2.0, nodes)).cumsum()
+    bounds = np.append(0, popularity[np.arange(1, groups + 1) * nodes // groups - 1])
+    group = np.arange(nodes) * groups // nodes
+    sources = popularity.searchsorted(np.sort(random.random(edges)) * popularity[-1])
+    into = np.where(random.random(edges) < mixing, random.integers(0, groups, edges), group[sources])
+    targets = popularity.searchsorted(bounds[into] + random.random(edges) * np.diff(bounds)[into])
+    shuffled = random.permutation(nodes)  # real ids say nothing of the groups
+    pairs = shuffled[np.stack([sources, targets], axis=1)[sources != targets]]
+    return pairs[pairs[:, 0].argsort(kind="stable")].astype(np.int32), group[shuffled.argsort()]
+
+
 def write_columns(path: Path, *blocks: tuple[str, NDArray[np.generic]]) -> Path:
     """Each block's rows as lines of text, after its keyword if it has one."""
     options = pyarrow.csv.WriteOptions(include_header=False, delimiter=" ", quoting_style="none")

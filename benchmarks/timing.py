@@ -1,5 +1,7 @@
 """Clocks and result rows."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -42,3 +44,13 @@ def fastest(work: Callable[[], object], repeats: int, device: str = "cpu") -> fl
         synchronize(resolve(device))
         seconds.append(time.perf_counter() - start)
     return min(seconds)
+
+
+def measured(script: str, text: str = "") -> tuple[int, str]:
+    """The peak memory and the output of a fresh process on Linux, with `text` defined."""
+    # ru_maxrss would count what the parent held when it forked.
+    whole = f"import sys\ntext = sys.stdin.read()\n{script}\nprint(open('/proc/self/status').read())"
+    status = subprocess.run(
+        [sys.executable, "-c", whole], input=text, capture_output=True, text=True, check=True
+    ).stdout
+    return 1024 * int(status.partition("VmHWM:")[2].split()[0]), status

@@ -29,7 +29,7 @@ def figure_of(lab: Lab, result: Result, progress: Progress) -> bytes:
     try:
         view.display(result, None)
         view.complete_figure(result)
-        if run := result.run():
+        for run in result.runs():
             view.display_state(Playhead(run.opens_at) if isinstance(run, Animation) else finish(run, progress))
         while True:
             picture = png_of(sheet)  # off screen, only grabbing makes a canvas draw

@@ -109,7 +109,15 @@ LABS = {
         Lab(
             "faces", "Faces", "eigenfaces", FacesSettings, formats.is_image_folder, "folder", "a folder of face images"
         ),
-        Lab("graph", "Graph", "PageRank", GraphSettings, formats.is_table, "file", "an edge list"),
+        Lab(
+            "graph",
+            "Graph",
+            "PageRank and spectral clusters",
+            GraphSettings,
+            formats.is_graph,
+            "file",
+            "an edge list, an adjacency matrix, or GML, GraphML, GEXF, Pajek or node-link JSON",
+        ),
     )
 }
 

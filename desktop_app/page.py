@@ -11,6 +11,7 @@ from .engine.errors import AmbiguousInputError
 from .engine.settings import FormHints
 from .session import Session
 from .widgets.banner import Banner
+from .widgets.columns import Columns
 from .widgets.docks import DockArea
 from .widgets.inspector import Inspector
 from .widgets.lab_view import Edit, LabView, Panel, beside, stacked
@@ -46,6 +47,9 @@ class Page(QFrame):
             self._column.addWidget(topics)
             topics.chosen.connect(lambda topic: session.edit({topics.spec.name: topic}))
         self._column.addWidget(self.banner)
+        self.columns, self.shows_columns = Columns(session.lab.settings.specs()), False
+        self.columns.chosen.connect(self._on_columns)
+        self._column.addWidget(self.columns)
         self._column.addWidget(self._placeholder, 1)
 
         self.form.edited.connect(self._on_form_edit)
@@ -62,6 +66,10 @@ class Page(QFrame):
     @property
     def is_idle(self) -> bool:
         return self.session.is_idle and is_settled(self)
+
+    def toggle_columns(self) -> None:
+        self.shows_columns = not self.shows_columns
+        self._on_changed()
 
     def _build(self) -> LabView:
         session = self.session
@@ -91,8 +99,8 @@ class Page(QFrame):
         view.selected.connect(session.select)
         view.checked.connect(session.add_check)
         view.offered.connect(area.offer)
-        view.sought.connect(session.player.seek)
-        session.player.advanced.connect(view.display_state)
+        view.sought.connect(lambda step: session.player.seek(step))
+        session.advanced.connect(view.display_state)
         session.rested.connect(view.display_at_rest)
         return view
 
@@ -109,12 +117,19 @@ class Page(QFrame):
             self.topics.display(topic)
             hints = replace(hints, unused=hints.unused | settings.outside(topic))
         self.form.display(settings, hints)
+        values = {**hints.automatic, **{name: value for name, value in settings if value is not None}}
         if failure:
+            self.columns.display(failure.error.preview, dict(failure.document.settings))
             answers = failure.error.answers if isinstance(failure.error, AmbiguousInputError) else {}
             self.banner.display([str(failure.error)], True, answers)
         else:
+            self.columns.display(shown.result.preview if shown and self.shows_columns else None, values)
             notes = list(shown.result.notes) if shown else []
             self.banner.display([] if notes == self._dismissed_notes else notes, False, {})
+
+    def _on_columns(self, changes: dict[str, Any]) -> None:
+        self.shows_columns = True
+        self.session.amend(changes)
 
     def _on_dismissed(self) -> None:
         if self.session.failure:

@@ -2,13 +2,16 @@
 
 import time
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
 
 from .engine.progress import Progress
 from .engine.runs import Animation, Playhead, Run, State
 from .widgets.jobs import Jobs
 
 _SNAPSHOT_SECONDS = 0.04
+_LONG_STEP_SECONDS = 0.15
+_YIELD_MS = 200
 
 
 class Player(QObject):
@@ -21,6 +24,7 @@ class Player(QObject):
         self.run: Run | None = None
         self.state: State | None = None
         self.is_playing = False
+        self._seconds = 0.0  # that the last job took
         self._next = QTimer(self, singleShot=True)
         self._next.timeout.connect(self._advance)
 
@@ -38,7 +42,7 @@ class Player(QObject):
             self.rewind()
             if isinstance(run, Animation):
                 self.seek(run.opens_at)
-            elif run:
+            elif run and not run.pace:
                 self.play()
 
     def seek(self, step: int) -> None:
@@ -56,7 +60,7 @@ class Player(QObject):
     def pause(self) -> None:
         self.is_playing = False
         self._next.stop()
-        self._jobs.cancel("run")
+        self._jobs.cancel(self)
         self.changed.emit()
 
     def toggle(self) -> None:
@@ -80,11 +84,18 @@ class Player(QObject):
             deadline, newest = time.monotonic() + seconds, run.advance(state)
             while newest.step < run.steps and time.monotonic() < deadline:
                 newest = run.advance(newest)
+            self._seconds = time.monotonic() - deadline + seconds
             return newest
 
-        self._jobs.submit("run", work, self._show)
+        if self._is_yielding() and self.is_playing and not run.pace:
+            return self._next.start(_YIELD_MS)
+        self._jobs.submit(self, work, self._show)
         if self.is_playing and run.pace:
             self._next.start(round(1000 * run.pace))
+
+    def _is_yielding(self) -> bool:
+        """A run of long steps would take the cores from under a drag."""
+        return self._seconds > _LONG_STEP_SECONDS and QGuiApplication.mouseButtons() != Qt.MouseButton.NoButton
 
     def _show(self, state: State | None) -> None:
         self.state = state

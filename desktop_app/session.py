@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -43,6 +44,8 @@ class Session(QObject):
     changed = Signal()  # the document, the failure or the checks
     redrawn = Signal()  # the result or the selection
     rested = Signal(object)  # a result that has stood for a moment
+    advanced = Signal(object)  # the newest state of any run
+    played = Signal()  # a run started, stopped or moved
     explained = Signal(object)
     opened = Signal(object)  # a Source, once it has given a result
 
@@ -52,7 +55,8 @@ class Session(QObject):
         self._device = device
         self._stages: dict[str, Any] = {}
         self.jobs = Jobs(self)
-        self.player = Player(self.jobs, self)
+        self._players: dict[type, Player] = {}  # by the kind of run, so that one outlasts a change of topic
+        self.player = self._player_for(NoneType)  # the one that the buttons steer
         self.history = History(Document(SAMPLE, lab.settings()))
         self.shown: Shown | None = None
         self.failure: Failure | None = None
@@ -64,7 +68,6 @@ class Session(QObject):
         self._pause_timer.timeout.connect(self._explain)
         self._explain_timer = QTimer(self, singleShot=True, interval=_EXPLAIN_EVERY_MS)
         self._explain_timer.timeout.connect(self._explain)
-        self.player.advanced.connect(self._on_advanced)
 
     @property
     def document(self) -> Document:
@@ -76,7 +79,11 @@ class Session(QObject):
 
     @property
     def is_idle(self) -> bool:
-        waiting = self._pause_timer.isActive() or self._explain_timer.isActive() or self.player.is_playing
+        waiting = (
+            self._pause_timer.isActive()
+            or self._explain_timer.isActive()
+            or any(player.is_playing for player in self._players.values())
+        )
         return self.jobs.is_idle and not waiting
 
     def open(self, source: Source, settings: Settings | None = None) -> None:
@@ -112,8 +119,12 @@ class Session(QObject):
     def answer(self, value: object) -> None:
         """Try again with the setting that the failure asked for."""
         if self.failure and isinstance(self.failure.error, AmbiguousInputError):
-            tried = self.failure.document
-            self.open(tried.source, tried.settings.changed(**{self.failure.error.setting: value}))
+            self.amend({self.failure.error.setting: value})
+
+    def amend(self, changes: dict[str, Any]) -> None:
+        """Change the settings of what has failed to open or, if nothing has, of what is open."""
+        tried = self.failure.document if self.failure else self.document
+        self.open(tried.source, tried.settings.changed(**changes))
 
     def go_back(self) -> None:
         """Drop what is loading or has failed, and return to the picture on screen."""
@@ -156,7 +167,8 @@ class Session(QObject):
     def close(self) -> None:
         self._pause_timer.stop()
         self._explain_timer.stop()
-        self.player.pause()
+        for player in self._players.values():
+            player.pause()
         self.jobs.close()
 
     def _on_result(self, shown: Shown) -> None:
@@ -165,11 +177,22 @@ class Session(QObject):
         if self.selection and (is_new_source or not shown.result.holds(self.selection)):
             self.selection = None
         self.redrawn.emit()
-        self.player.adopt(shown.result.run())
+        runs = {type(run): run for run in shown.result.runs()}
+        self.player = self._player_for(next(iter(runs), NoneType))
+        for kind in dict.fromkeys([*self._players, *runs]):
+            self._player_for(kind).adopt(runs.get(kind))
         self._pause_timer.start()
         self.changed.emit()
         if is_new_source:
             self.opened.emit(shown.document.source)
+
+    def _player_for(self, kind: type) -> Player:
+        if kind not in self._players:
+            player = self._players[kind] = Player(self.jobs, self)
+            player.advanced.connect(self.advanced)
+            player.advanced.connect(self._on_advanced)
+            player.changed.connect(self.played)
+        return self._players[kind]
 
     def _on_failure(self, error: Exception, document: Document) -> None:
         if not isinstance(error, InputError):

@@ -42,12 +42,14 @@ class Toolbar(QWidget):
         self.source.setMenu(self.sources)
         self.open = QPushButton("Open…")
         self.open.clicked.connect(actions["open"].trigger)
+        self.columns = QPushButton("Columns")
+        self.columns.setToolTip("Show or hide how the table was read")
         self.caption = ElidedLabel(role="muted")
         self.run_title = label(role="muted")
         self.transport = {name: QToolButton() for name in ("rewind", "play", "step")}
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 2, 0, 0)
-        for button in (self.source, self.open):
+        for button in (self.source, self.open, self.columns):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             row.addWidget(button)
         row.addSpacing(6)
@@ -65,6 +67,7 @@ class Toolbar(QWidget):
         self.source.setText(menu_text(self.fontMetrics().elidedText(source.name, Qt.TextElideMode.ElideMiddle, 260)))
         self.source.setToolTip(tooltip(source.location))
         self.caption.setText(shown.result.caption if shown and shown.document.source == source else "")
+        self.columns.setVisible(shown is not None and shown.result.preview is not None)
         self.run_title.setText(
             f"{player.run.title} · {player.step_count:,} of {player.run.steps:,}" if player.run else ""
         )

@@ -40,6 +40,7 @@ class Window(QMainWindow):
         self.rail = Rail(self._lab_actions.actions())
         self.toolbar = Toolbar(self.commands)
         self.toolbar.sources.aboutToShow.connect(self._fill_sources)
+        self.toolbar.columns.clicked.connect(lambda: self.page.toggle_columns())
         self.status = StatusBar()
         self.setStatusBar(self.status)
         self._stack = QStackedWidget()
@@ -86,7 +87,7 @@ class Window(QMainWindow):
         if lab.name not in self.pages:
             session = Session(lab, self._device, self)
             session.changed.connect(self._refresh)
-            session.player.changed.connect(self._refresh)
+            session.played.connect(self._refresh)
             session.opened.connect(partial(self._remember, lab))
             self.pages[lab.name] = Page(session, lambda name: self.preferences.state(f"layouts/{lab.name}{name}"))
             self._stack.addWidget(self.pages[lab.name])

@@ -75,10 +75,23 @@ def seeded(seed: int) -> torch.Generator:
     return torch.Generator(CPU).manual_seed(seed)
 
 
-def sparse_rows(starts: Tensor, columns: Tensor, values: Tensor, size: int) -> Tensor:
-    """A square CSR matrix. Its int32 indices multiply much faster on the CPU than int64 ones."""
+def sparse_rows(matrix: Any, device: torch.device) -> Tensor:
+    """A SciPy matrix as CSR. Its int32 indices multiply much faster on the CPU than int64 ones."""
+    matrix = matrix.tocsr()
+    starts, columns, values = (
+        torch.from_numpy(part).to(device) for part in (matrix.indptr, matrix.indices, matrix.data)
+    )
+    return _csr(starts.int(), columns.int(), values, matrix.shape)
+
+
+def with_values(matrix: Tensor, values: Tensor) -> Tensor:
+    """A CSR matrix with the same pattern."""
+    return _csr(matrix.crow_indices(), matrix.col_indices(), values, matrix.shape)
+
+
+def _csr(starts: Tensor, columns: Tensor, values: Tensor, shape: Sequence[int]) -> Tensor:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse (CSR tensor support is in beta|invariant checks)")
         return torch.sparse_csr_tensor(
-            starts.int(), columns.int(), values, (size, size), device=values.device, check_invariants=False
+            starts, columns, values, tuple(shape), device=values.device, check_invariants=False
         )

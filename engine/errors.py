@@ -4,9 +4,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from .preview import Preview
+
 
 class InputError(ValueError):
     """A file, model or setting cannot be used. The message names the cause."""
+
+    preview: Preview | None = None  # of a table whose meaning is the trouble
 
 
 class AmbiguousInputError(InputError):

@@ -1,8 +1,9 @@
 """What the Inspector shows, and helpers that put real operands into LaTeX."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,19 @@ class Explanation:
     steps: Sequence[Step]
     headers: Sequence[str] = ()
     rows: Sequence[Sequence[str | int | float]] = ()  # every term of a sum too long to typeset
+
+
+class LazyRows(Sequence[Any]):
+    """Terms that are worked out as they scroll into view."""
+
+    def __init__(self, count: int, row: Callable[[int], Sequence[str | int | float]]) -> None:
+        self._count, self._row = count, row
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._row(range(self._count)[int(index)])
 
 
 def step(caption: str, *lines: str) -> Step:

@@ -1,5 +1,7 @@
 """Which kind of input a source is, judged without reading it whole."""
 
+import re
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,7 +10,8 @@ from .sources import Source
 MESH_SUFFIXES = (".obj", ".ply", ".stl", ".off", ".gltf", ".glb", ".xyz")
 IMAGE_SUFFIXES = (".pgm", ".ppm", ".pnm", ".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 TENSOR_SUFFIXES = (".npy", ".npz", ".safetensors")
-OTHER_GRAPH_SUFFIXES = (".gml", ".graphml", ".gexf", ".net", ".mtx", ".json", ".npz", ".xlsx", ".xls", ".dot")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+GRAPH_SUFFIXES = (".gml", ".graphml", ".gexf", ".net", ".paj", ".mtx")
 
 
 def suffix_of(path: Path) -> str:
@@ -32,9 +35,7 @@ def is_tensor_file(source: Source) -> bool:
         return False
     if source.path.suffix.lower() in TENSOR_SUFFIXES:
         return True
-    with suppress(OSError), source.path.open("rb") as file:
-        return file.read(10)[4:] == b'\0\0\0\0{"'
-    return False
+    return _opening(source.path)[4:10] == b'\0\0\0\0{"'
 
 
 def is_image(source: Source) -> bool:
@@ -42,7 +43,7 @@ def is_image(source: Source) -> bool:
 
 
 def is_config(source: Source) -> bool:
-    return source.kind == "hub" or _has_config(source) or (_is_file(source) and suffix_of(source.path) == ".json")
+    return source.kind == "hub" or _has_config(source) or (_is_json(source) and not is_graph(source))
 
 
 def is_image_folder(source: Source) -> bool:
@@ -51,8 +52,27 @@ def is_image_folder(source: Source) -> bool:
 
 def is_table(source: Source) -> bool:
     """Edge lists come with any ending or none, so every file that is nothing else may be one."""
-    others = (*MESH_SUFFIXES, *IMAGE_SUFFIXES, ".json")
+    others = (*MESH_SUFFIXES, *IMAGE_SUFFIXES, *GRAPH_SUFFIXES, ".json")
     return _is_file(source) and suffix_of(source.path) not in others and not is_tensor_file(source)
+
+
+def is_graph(source: Source) -> bool:
+    if _is_json(source):
+        return source.path.suffix != ".json" or bool(re.search(rb'"(nodes|links|edges)"\s*:', _opening(source.path)))
+    if _is_file(source) and source.path.suffix.lower() == ".npz":
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(source.path) as archive:
+            return "format.npy" in archive.namelist()
+    return is_table(source) or (_is_file(source) and suffix_of(source.path) in GRAPH_SUFFIXES)
+
+
+def _is_json(source: Source) -> bool:
+    return _is_file(source) and suffix_of(source.path) == ".json"
+
+
+def _opening(path: Path) -> bytes:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(1 << 16)
+    return b""
 
 
 def _is_file(source: Source) -> bool:

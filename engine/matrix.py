@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+Entries = tuple[Tensor, Tensor, Tensor]  # rows and columns within a block, and values
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -32,6 +34,7 @@ class Matrix:
     image_titles: Sequence[str] = ()
     # For a matrix whose cells depend on row − column alone: the value at each such difference.
     diagonals: Callable[[range], Tensor] | None = None
+    entries: Callable[[slice, slice], Entries] | None = None  # of a block of a sparse matrix
 
     @property
     def shape(self) -> tuple[int, int]:

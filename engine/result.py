@@ -12,6 +12,7 @@ from torch import Tensor
 from .checks import Check
 from .explanation import Explanation, Selection
 from .figures import Figure
+from .preview import Preview
 from .progress import Progress, silent
 from .runs import Run
 from .settings import FormHints
@@ -34,6 +35,11 @@ class Result(ABC):
     def notes(self) -> Sequence[str]:
         """Anything that was left out of the input or changed in it."""
         return ()
+
+    @property
+    def preview(self) -> Preview | None:
+        """Of the table that was read, if one was."""
+        return None
 
     @abstractmethod
     def summary(self) -> dict[str, Any]:
@@ -67,9 +73,9 @@ class Result(ABC):
         """Write what opens again without the source, in a lab that saves captures."""
         raise NotImplementedError
 
-    def run(self) -> Run | None:
-        """What the play button plays."""
-        return None
+    def runs(self) -> Sequence[Run]:
+        """The play button plays the first; any others go on by themselves."""
+        return ()
 
 
 def relative_error(ours: Tensor, theirs: Tensor) -> float:

@@ -19,6 +19,8 @@ class Style:
 
     group: str = ""
     folded: bool = False  # its group starts closed
+    stays_folded: bool = False  # even when it is set, because the panels set it
+    is_column: bool = False  # names a column of the table
     parts: tuple[str, ...] = ("X", "Y", "Z")  # of a vector, or the titles of topics
     slider: bool = False
     logarithmic: tuple[float, float] | None = None  # the ends of a slider that runs evenly in the logarithm
@@ -64,6 +66,7 @@ class FormHints:
     automatic: dict[str, Any] = field(default_factory=dict)  # the value that each None came to
     highest: dict[str, int] = field(default_factory=dict)  # upper bounds that depend on the source
     unused: frozenset[str] = frozenset()
+    offers: dict[str, list[str]] = field(default_factory=dict)  # texts that a setting might take
 
 
 class Settings(BaseModel):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from .devices import CPU, to_host
-from .matrix import Matrix
+from .matrix import Entries, Matrix
 from .progress import Progress, silent
 
 TILE = 512  # texels a side
@@ -54,6 +54,8 @@ def render(matrix: Matrix, tile: Tile, progress: Progress = silent) -> NDArray[A
     rows, columns = tile
     if matrix.diagonals and (rows.stop - rows.start) * (columns.stop - columns.start) > _BLOCK_CELLS:
         return to_host(_from_diagonals(matrix.diagonals, tile, progress))
+    if matrix.entries:
+        return to_host(_from_entries(matrix.entries(*(slice(span.start, span.stop) for span in tile)), tile))
     width = columns.stop - columns.start
     band = max(_BLOCK_CELLS // width, min(rows.pool, 8 * _BLOCK_CELLS // width), 1)
     # Rows lie whole in memory and pool much faster than columns, so they go first where a band holds whole bins.
@@ -67,6 +69,18 @@ def render(matrix: Matrix, tile: Tile, progress: Progress = silent) -> NDArray[A
         part = slice((start - rows.start) // early, (stop - rows.start) // early)
         narrowed[part] = _peaks(_peaks(block, 0, early, matrix.signed), 1, columns.pool, matrix.signed)
     return to_host(_peaks(narrowed, 0, rows.pool // early, matrix.signed))
+
+
+def _from_entries(entries: Entries, tile: Tile) -> Tensor:
+    down, across = (
+        (cells // span.pool).clamp_(max=span.texels - 1) for cells, span in zip(entries, tile, strict=False)
+    )
+    texels, values = down * tile[1].texels + across, entries[2].float()
+    high, low = (
+        values.new_zeros(tile[0].texels * tile[1].texels).scatter_reduce_(0, texels, values, way)
+        for way in ("amax", "amin")
+    )
+    return torch.where(-low > high, low, high).view(tile[0].texels, -1)
 
 
 def _from_diagonals(diagonals: Callable[[range], Tensor], tile: Tile, progress: Progress) -> Tensor:

@@ -1,7 +1,11 @@
 #version 120
-attribute vec2 a_position;
-uniform vec4 u_view;  // clip = position * xy + zw
+attribute vec3 a_position;
+attribute vec3 a_colour;
+uniform mat4 u_to_clip;
+uniform vec4 u_ink;  // the plain colour, and how much of the node's own is mixed in
+varying vec3 v_colour;
 
 void main() {
-    gl_Position = vec4(a_position * u_view.xy + u_view.zw, 0.0, 1.0);
+    v_colour = mix(u_ink.rgb, a_colour, u_ink.a);
+    gl_Position = u_to_clip * vec4(a_position, 1.0);
 }

@@ -157,3 +157,9 @@ def type_into(field, text):
     field.selectAll()
     QTest.keyClicks(field, text)
     QTest.keyClick(field, Qt.Key.Key_Return)
+
+
+def turn_to(window, topic):
+    topics = window.page.topics
+    click(topics, QPointF(topics.tabRect(topics.spec.choices.index(topic)).center()))
+    return settle(window)

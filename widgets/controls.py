@@ -1,6 +1,7 @@
 """One control for each kind of setting."""
 
 import math
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QHBoxLayout,
     QLineEdit,
+    QMenu,
     QPlainTextEdit,
     QSizePolicy,
     QSlider,
@@ -20,7 +22,7 @@ from PySide6.QtWidgets import (
 from eigenscope.engine.settings import Spec
 
 from . import theme
-from .text import restyle, short
+from .text import menu_text, restyle, short
 
 _TYPING_PAUSE_MS = 450
 _NOTCHES_PER_DECADE = 20
@@ -232,10 +234,26 @@ class LineControl(Control):
         self.field = Field(spec.title)
         self.field.committed.connect(self._on_typed)
         self.row.addWidget(self.field)
+        self._offers: list[str] = []
+        self.menu, self.more = QMenu(self), icon_button("down", "Choose")
+        self.menu.aboutToShow.connect(self._fill_menu)
+        self.more.clicked.connect(lambda: self.menu.popup(self.field.mapToGlobal(self.field.rect().bottomLeft())))
+        self.row.addWidget(self.more)
+        self.more.hide()
         if spec.style.is_path:
             self.browse = icon_button("float", "Choose a file")
             self.browse.clicked.connect(self._on_browse)
             self.row.addWidget(self.browse)
+
+    def offer(self, texts: list[str]) -> None:
+        if texts != self._offers:
+            self._offers = texts
+            self.more.setVisible(bool(texts))
+
+    def _fill_menu(self) -> None:
+        self.menu.clear()
+        for text in self._offers:
+            self.menu.addAction(menu_text(text[:60]), partial(self.edited.emit, text, None))
 
     def _on_browse(self) -> None:
         if path := QFileDialog.getOpenFileName(self, self.spec.title, self.field.text())[0]:
@@ -291,4 +309,14 @@ def icon_button(name: str, tip: str) -> QToolButton:
     button.setIconSize(QSize(13, 13))
     button.setToolTip(tip)
     button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return button
+
+
+def text_button(text: str, tip: str = "", checkable: bool = False) -> QToolButton:
+    button = QToolButton()
+    button.setObjectName("space")
+    button.setText(text)
+    button.setToolTip(tip)
+    button.setCheckable(checkable)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return button

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QScrollArea, QToolButton, QWidget
 
 from eigenscope.engine.settings import FormHints, Settings, Spec
 
-from .controls import Control, control_for, icon_button
+from .controls import Control, LineControl, control_for, icon_button
 from .text import label, tooltip
 
 
@@ -42,9 +42,16 @@ class SettingsForm(QScrollArea):
     def display(self, settings: Settings, hints: FormHints) -> None:
         for name, control in self.controls.items():
             state = (getattr(settings, name), hints.automatic.get(name), hints.highest.get(name))
+            if isinstance(control, LineControl):
+                control.offer(hints.offers.get(name, []))
             if state != self._states.get(name):
                 was_set = name in self._states and self._states[name][0] != control.spec.default
-                if control.spec.style.folded and state[0] != control.spec.default and not was_set:
+                if (
+                    control.spec.style.folded
+                    and not control.spec.style.stays_folded
+                    and state[0] != control.spec.default
+                    and not was_set
+                ):
                     self.headings[control.spec.style.group].setChecked(True)  # nothing in force stays out of sight
                 self._states[name] = state
                 control.display(*state)

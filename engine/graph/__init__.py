@@ -1,1 +1,1 @@
-"""PageRank and graph layout."""
+"""PageRank, spectral clusters and graph layout."""

@@ -1,150 +1,213 @@
-"""From an edge list to ranks."""
+"""From a graph file and its edits to ranks, clusters and a drawing."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, replace
-from functools import cached_property
+import csv
+from dataclasses import fields, replace
 from importlib.resources import as_file, files
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from ..checks import Check
 from ..context import Context
-from ..devices import CPU, precise, require_memory, seeded, to_host
-from ..errors import AmbiguousInputError, blaming
-from ..explanation import Explanation, Selection, counted
-from ..progress import Progress, silent
-from ..readers.edge_list import EdgeList, Layout, read_edge_list
+from ..devices import precise, require_memory, to_host
+from ..errors import AmbiguousInputError, InputError, blaming
+from ..matrix import Matrix
+from ..readers.edges import EdgeList, Layout
+from ..readers.graphs import joined, read_graph
+from ..readers.words import Array
 from ..result import Result
-from ..settings import FormHints
+from ..runs import finish
 from ..sources import Source
-from .explain import explain_rank
+from .drawing import Drawing, positions_in
+from .edits import Edited, apply
+from .empty import NoNodes
+from .heat import transition_matrix
 from .layout import ForceLayout
-from .pagerank import pagerank
+from .pagerank import Surfer, pagerank
+from .ranks import Ranks, Shift
+from .result import GraphResult
 from .settings import GraphSettings
-from .transitions import Transitions
+from .spectral import Clusters, clusters_of, large_pieces, spectrum_of
+from .transitions import Rules, Transitions
+
+_SHOWN_EIGENVALUES = 16
+_COLOURS = ("rank", "cluster", "fiedler", "change")
 
 
-@dataclass(frozen=True)
-class Drawing:
-    layout: ForceLayout
-    lines: NDArray[np.uint32]  # (edges, 2), shuffled so that any first part is a fair sample
-
-
-@dataclass(frozen=True)
-class GraphResult(Result):
-    edges: EdgeList
-    directed: bool
-    damping: float
-    walk: Transitions
-    rank: Tensor  # (nodes,) float64
-    drawing: Drawing | None
-    subject: str = ""
-
-    @property
-    def device(self) -> torch.device:
-        return self.rank.device
-
-    @property
-    def caption(self) -> str:
-        kind = f"{'' if self.directed else 'un'}directed, {'un' if self.edges.weights is None else ''}weighted"
-        return f"{self.subject}{counted(len(self.rank), 'node')} · {counted(len(self.edges.sources), 'edge')} · {kind}"
-
-    @property
-    def notes(self) -> Sequence[str]:
-        return self.edges.notes
-
-    @cached_property
-    def order(self) -> Tensor:
-        """Nodes from the highest rank to the lowest."""
-        return self.rank.argsort(descending=True, stable=True)
-
-    def summary(self) -> dict[str, Any]:
-        ranks, nodes = self.rank.topk(min(10, len(self.rank)))
-        top = zip(nodes.tolist(), ranks.tolist(), strict=True)
-        return {
-            "nodes": len(self.rank),
-            "edges": len(self.edges.sources),
-            "directed": self.directed,
-            "weighted": self.edges.weights is not None,
-            "top": [{"node": self.edges.names[node], "pagerank": rank} for node, rank in top],
-        }
-
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        names = self.edges.names[:]
-        require_memory(4 * len(names) * max(map(len, names)), CPU, "the array of node names")
-        return {"nodes": np.array(names, dtype=str), "pagerank": to_host(self.rank)}
-
-    def checks(self, progress: Progress = silent) -> list[Check]:
-        """Walks the edges as listed, in NumPy, so that a wrongly built matrix shows too."""
-        edges, rank, size = self.edges, to_host(self.rank), len(self.rank)
-        weights = np.ones(len(edges.sources)) if edges.weights is None else edges.weights
-        ways = [(edges.sources, edges.targets, weights)]
-        if not self.directed:
-            ways.append((edges.targets, edges.sources, weights * (edges.sources != edges.targets)))
-        out = np.sum([np.bincount(start, weight, size) for start, _, weight in ways], axis=0)
-        sent = np.divide(rank, out, out=np.zeros(size), where=out > 0)
-        received = np.sum([np.bincount(end, sent[start] * weight, size) for start, end, weight in ways], axis=0)
-        stepped = self.damping * (received + rank[out == 0].sum() / size) + (1 - self.damping) / size
-        method = "‖Gr − r‖₁, with one step of the walk taken along the file's own edges."
-        return [Check("r is an eigenvector", method, float(np.abs(stepped - rank).sum()), 1e-8)]
-
-    def explain(self, selection: Selection | None, step: int = 0) -> Explanation:
-        node = int(self.rank.argmax()) if selection is None else selection.row
-        return explain_rank(self.walk, self.rank, self.damping, self.edges.names, node)
-
-    def holds(self, selection: Selection) -> bool:
-        return selection.row < len(self.rank)
-
-    def hints(self) -> FormHints:
-        return FormHints({**asdict(self.edges.understood), "directed": self.directed})
-
-    def run(self) -> ForceLayout | None:
-        return self.drawing.layout if self.drawing else None
-
-
-def compute(source: Source, settings: GraphSettings, context: Context) -> GraphResult:
-    layout = Layout(**{field.name: getattr(settings, field.name) for field in fields(Layout)})
-    context.progress("Reading the edges", None)
-    edges = context.stage("edges", (source, layout), "load", lambda: _read(source, layout))
-    if settings.directed is None and edges.doubt:
+def compute(source: Source, settings: GraphSettings, context: Context) -> Result:
+    base = _file_graph(source, settings, context)
+    if settings.directed is None and base.doubt:
         with blaming(source.location):
-            question = f"{edges.doubt}. Is the graph directed?"
-            raise AmbiguousInputError(question, "directed", {"Undirected": False, "Directed": True})
-    directed = edges.directed if settings.directed is None else settings.directed
+            raise AmbiguousInputError(
+                f"{base.doubt}. Is the graph directed?", "directed", {"Undirected": False, "Directed": True}
+            )
+    rules = Rules(
+        base.directed if settings.directed is None else settings.directed,
+        settings.directed is None,
+        settings.loops == "twice",
+    )
+    graph = context.stage(
+        "edits", (base, settings.edits, rules.directed), "load", lambda: apply(base, settings.edits, rules.directed)
+    )
+    edges = graph.edges
+    if not len(edges.names):
+        return NoNodes(settings)
+    if settings.colour and settings.colour not in (*_COLOURS, *edges.attributes):
+        raise InputError(
+            f"colour cannot be {settings.colour!r}: it is one of {', '.join((*_COLOURS, *edges.attributes))}"
+        )
+    ranks = _ranks("", edges, rules, settings, context)
+    wants_clusters = (
+        settings.clusters or settings.topic == "clusters" or {settings.colour, settings.order} & {"cluster", "fiedler"}
+    )
+    clusters = _clusters(ranks.surfer.walk, settings, context) if wants_clusters else None
+    is_own = graph.origin is not None and (graph.origin < 0).all()
+    subject = "Your own graph · " if is_own else "US flight routes, 2008 · " if source.kind == "sample" else ""
+    result = GraphResult(settings, edges, rules, ranks, clusters, subject=subject)
+    if not (context.pictures or settings.layout):
+        return result
+
+    drawing = _drawing(source, base, graph, settings, context)
+    if not context.pictures:
+        with context.timed("compute"):
+            state = finish(drawing.placing, context.progress) if isinstance(drawing.placing, ForceLayout) else None
+        return replace(result, points=drawing.points(state))
+    is_changed = not is_own and (graph.origin is not None or settings.restart)
+    result = replace(
+        result,
+        drawing=drawing,
+        shift=_shift(base, graph, rules, ranks, settings, context) if is_changed else None,
+        matrix=None if settings.topic == "ranks" else _matrix(edges, ranks, clusters, settings, context),
+    )
+    _ = drawing.lines, result.sheet, result.colouring, result.embedding, result.figures()
+    return result
+
+
+def _file_graph(source: Source, settings: GraphSettings, context: Context) -> EdgeList:
+    layout = Layout(**{field.name: getattr(settings, field.name) for field in fields(Layout)})
+
+    def read() -> EdgeList:
+        context.progress("Reading the edges", None)
+        if source.kind != "sample":
+            return read_graph(source.path, layout)
+        with as_file(files("eigenscope.resources") / "samples" / "us-flight-routes.csv") as path:
+            return read_graph(path, replace(layout, weight_column=layout.weight_column or "count"))
+
+    edges = context.stage("edges", (source, layout), "load", read)
+    if not settings.nodes:
+        return edges
+    table = Source.at(settings.nodes)
+    return context.stage("nodes", (edges, table), "load", lambda: joined(edges, table.path))
+
+
+def _ranks(stage: str, edges: EdgeList, rules: Rules, settings: GraphSettings, context: Context) -> Ranks:
     device = precise(context.device)
 
     def build() -> Transitions:
         context.progress("Building the matrix", None)
         require_memory(32 * len(edges.sources), device, f"a graph of {len(edges.sources):,} edges")
-        return Transitions.of(len(edges.names), edges.sources, edges.targets, edges.weights, directed, device)
+        return Transitions.of(edges, rules, device)
 
-    walk = context.stage("walk", (source, layout, directed), "load", build)
-    with context.timed("compute"):
-        rank = pagerank(walk, settings.damping, progress=context.progress)
-    drawing = None
-    if context.pictures:
-        key = (source, replace(edges.understood, weight_column=None, weighted=None))
-        drawing = context.stage("drawing", key, "picture", lambda: _drawing(key, edges, context.device))
-    subject = "US flight routes, 2008 · " if source.kind == "sample" else ""
-    result = GraphResult(edges, directed, settings.damping, walk, rank, drawing, subject)
-    if context.pictures:
-        _ = result.order
-    return result
+    def rank() -> Ranks:
+        surfer = Surfer(walk, settings.damping, _restart(edges, settings.restart, device))
+        if settings.steps is None:
+            return Ranks(surfer, pagerank(surfer, progress=context.progress))
+        return Ranks(surfer, surfer.after(settings.steps, context.progress))
+
+    walk = context.stage(f"{stage}walk", (edges, rules), "load", build)
+    return context.stage(f"{stage}ranks", (walk, settings.damping, settings.restart, settings.steps), "compute", rank)
 
 
-def _read(source: Source, layout: Layout) -> EdgeList:
-    if source.kind != "sample":
-        return read_edge_list(source.path, layout)
-    with as_file(files("eigenscope.resources") / "samples" / "us-flight-routes.csv") as path:
-        return read_edge_list(path, replace(layout, weight_column=layout.weight_column or "count"))
+def _restart(edges: EdgeList, listed: str | None, device: torch.device) -> Tensor:
+    restart = torch.full((len(edges.names),), float(not listed), dtype=torch.float64, device=device)
+    for node in nodes_named(edges, listed):
+        restart[node] = 1
+    return restart / restart.sum()
 
 
-def _drawing(key: tuple[Source, Layout], edges: EdgeList, device: torch.device) -> Drawing:
-    sources, targets = (torch.from_numpy(ends).to(device) for ends in (edges.sources, edges.targets))
-    shuffle = to_host(torch.randperm(len(sources), generator=seeded(0), device=CPU))
-    lines = np.stack([edges.sources[shuffle], edges.targets[shuffle]], axis=1).astype(np.uint32)
-    return Drawing(ForceLayout(key, len(edges.names), sources, targets), lines)
+def nodes_named(edges: EdgeList, listed: str | None) -> list[int]:
+    """Ids or labels, as one line of CSV."""
+    if not listed:
+        return []
+
+    def find(name: str) -> int | None:
+        return next((node for column in (edges.names, edges.labels) if (node := column.find(name)) is not None), None)
+
+    names = (
+        [listed] if find(listed) is not None else next(csv.reader([listed.replace("\n", ",")], skipinitialspace=True))
+    )
+    nodes = {name: find(name) for name in names if name}
+    if missing := [name for name, node in nodes.items() if node is None] or [listed] * (not nodes):
+        raise InputError(f"there is no node {missing[0]!r} to restart at")
+    return [node for node in nodes.values() if node is not None]
+
+
+def _clusters(walk: Transitions, settings: GraphSettings, context: Context) -> Clusters:
+    wanted = settings.clusters or _SHOWN_EIGENVALUES
+    # In the window, a few more show the gap and let the slider move without a new solve.
+    count = (
+        -(-(wanted + 1) // _SHOWN_EIGENVALUES) * _SHOWN_EIGENVALUES
+        if context.pictures and settings.clusters
+        else wanted
+    )
+    links = context.stage("symmetric", walk, "compute", walk.symmetric)
+    pieces = context.stage("pieces", walk, "compute", lambda: large_pieces(links))[:wanted]
+    spectrum = context.stage(
+        "spectrum",
+        (walk, count, len(pieces)),
+        "compute",
+        lambda: spectrum_of(links, pieces, count, precise(context.device), context.progress),
+    )
+    chosen = settings.clusters or spectrum.widest_gap
+    return context.stage(
+        "clusters", (spectrum, chosen), "compute", lambda: clusters_of(spectrum, chosen, len(walk), context.progress)
+    )
+
+
+def _drawing(source: Source, base: EdgeList, graph: Edited, settings: GraphSettings, context: Context) -> Drawing:
+    dimensions = int(settings.dimensions)
+    laid_out = graph.edges if settings.positions == "forces" else base
+
+    def place() -> ForceLayout | Array:
+        own = None if settings.positions == "forces" else positions_in(base, dimensions)
+        if own is None and settings.positions == "file":
+            raise InputError(f"the file does not give every node {' and '.join('xyz'[:dimensions])}")
+        return ForceLayout(laid_out, dimensions, precise(context.device)) if own is None else own
+
+    is_needed = laid_out is graph.edges or graph.origin is None or (graph.origin >= 0).any()
+    # Weights move nothing, so reading the same edges again keeps the layout.
+    key: tuple[object, ...] = (
+        source,
+        replace(base.understood, weighted=None, weight_column=None),
+        settings.nodes,
+        settings.positions,
+        dimensions,
+    )
+    key = (*key, settings.edits) if settings.positions == "forces" else key
+    placing = context.stage("placing", key, "picture", place) if is_needed else None
+    return context.stage(
+        "drawing", (graph, key), "picture", lambda: Drawing(graph, placing, dimensions, laid_out is graph.edges)
+    )
+
+
+def _shift(
+    base: EdgeList, graph: Edited, rules: Rules, ranks: Ranks, settings: GraphSettings, context: Context
+) -> Shift:
+    before = _ranks("unedited ", base, rules, settings.changed(restart=None), context)
+    origin = np.arange(len(base.names)) if graph.origin is None else graph.origin
+    was = np.where(origin >= 0, to_host(before.values)[origin], 0)
+    return Shift(to_host(ranks.values) - was, np.where(origin >= 0, before.places[origin] - ranks.places, 0))
+
+
+def _matrix(
+    edges: EdgeList, ranks: Ranks, clusters: Clusters | None, settings: GraphSettings, context: Context
+) -> tuple[Matrix, Array]:
+    by = settings.order or ("cluster" if settings.topic == "clusters" else "rank")
+
+    def build() -> tuple[Matrix, Array]:
+        order = np.arange(len(edges.names)) if by == "file" else ranks.order
+        if by == "cluster" and clusters:
+            order = order[to_host(clusters.labels % (len(clusters.centres) + 1))[order].argsort(kind="stable")]
+        return transition_matrix(ranks.surfer.walk, edges.labels, order), order
+
+    return context.stage("matrix", (ranks, clusters, by), "picture", build)

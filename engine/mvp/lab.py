@@ -153,7 +153,11 @@ class MvpResult(Result):
         unused = unused.union(*(replaced for name, replaced in _REPLACED.items() if getattr(settings, name)))
         return FormHints(dict(chosen), unused=frozenset(unused))
 
-    def run(self) -> Animation:
+    def runs(self) -> list[Animation]:
+        return [self.animation]
+
+    @property
+    def animation(self) -> Animation:
         return Animation("spaces", "Local to window", (len(SPACES) - 1) * STEPS_PER_SPACE, 0.04, STEPS_PER_SPACE)
 
 

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import AmbiguousInputError, InputError, blaming
-from ..formats import OTHER_GRAPH_SUFFIXES, is_table, suffix_of
+from ..formats import is_table, suffix_of
+from ..names import Names
 from ..sources import Source
+from . import adjacency
+from .edges import WEIGHT_NAMES, EdgeList, Layout
 from .table import Table, read_table
 from .words import Array
 
@@ -31,89 +34,62 @@ _ENDS = (
     ("id1", "id2"),
 )
 _SOURCES, _TARGETS = zip(*_ENDS, strict=True)
-_WEIGHTS = ("weight", "weights", "edgeweight", "value")
 _ARROWS = {"->": True, "-->": True, "=>": True, "→": True, "--": False, "<->": False}  # whether each is directed
 _EARLIEST_TIMESTAMP = 1e8  # seconds since 1970
 
 
-class Names(Sequence[str]):
-    """Node ids, held in Arrow so that a million of them are not a million Python objects."""
-
-    def __init__(self, array: Any) -> None:
-        self.array = array
-
-    def __len__(self) -> int:
-        return len(self.array)
-
-    @overload
-    def __getitem__(self, index: int) -> str: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[str]: ...
-    def __getitem__(self, index: int | slice) -> Any:
-        return self.array[index].to_pylist() if isinstance(index, slice) else self.array[index].as_py()
-
-
-@dataclass(frozen=True)
-class Layout:
-    """The user's choices on how to read the table. None leaves a choice to the file."""
-
-    header: bool | None = None
-    source_column: str | None = None
-    target_column: str | None = None
-    weight_column: str | None = None
-    decimal: str | None = None
-    weighted: bool | None = None
-
-
-@dataclass(frozen=True)
-class EdgeList:
-    names: Names
-    sources: Array  # (edges,) int32 indices into `names`, as listed
-    targets: Array
-    weights: Array | None
-    directed: bool
-    doubt: str  # why the direction is only a guess, if it is
-    understood: Layout
-    notes: tuple[str, ...] = ()
-
-
 def read_edge_list(path: Path, layout: Layout) -> EdgeList:
     with blaming(path):
-        if path.is_file() and (not is_table(Source.at(path)) or suffix_of(path) in OTHER_GRAPH_SUFFIXES):
+        if path.is_file() and not is_table(Source.at(path)):
             raise InputError(f"a {suffix_of(path)} file is not an edge list, a table with one edge to a line")
-        table = read_table(path, layout.header, {*_SOURCES, *_TARGETS, *_WEIGHTS})
-        if table.text.startswith("%%MatrixMarket"):
-            raise InputError("this is a Matrix Market file, not an edge list")
-        ends = _end_columns(table, layout)
-        names, sources, targets = _number_nodes(*(table.columns[column] for column in ends))
-        _require_sound_ids(table, ends, names)
+        table = read_table(path, layout.header, {*_SOURCES, *_TARGETS, *WEIGHT_NAMES}, layout.sheet, ("edges", "links"))
+        if any(line.startswith("%%MatrixMarket") for line in table.preamble):
+            return adjacency.read_matrix_market(path, layout)
+        with table.previewing():
+            is_matrix = adjacency.is_adjacency(table) if layout.adjacency is None else layout.adjacency
+            edges = adjacency.from_table(table, layout) if is_matrix else _from_list(table, layout)
+        understood = replace(edges.understood, header=bool(table.names), adjacency=is_matrix, sheet=layout.sheet)
+        return replace(edges, understood=understood, notes=(*table.notes, *edges.notes), preview=table.preview)
 
-        weight_column = _weight_column(table, layout, ends)
-        weights = None if weight_column is None else _weights(table, weight_column, layout)
-        titles = [None if column is None else table.titles[column] for column in (*ends, weight_column)]
-        understood = Layout(bool(table.names), titles[0], titles[1], titles[2], None, weights is not None)
+
+def _from_list(table: Table, layout: Layout) -> EdgeList:
+    ends = _end_columns(table, layout)
+    names, sources, targets = _number_nodes(*(table.columns[column] for column in ends))
+    _require_sound_ids(table, ends, names)
+
+    weight_column = _weight_column(table, layout, ends)
+    weights = None if weight_column is None else _weights(table, weight_column, layout)
+    titles = [None if column is None else table.titles[column] for column in (*ends, weight_column)]
+    understood = Layout(bool(table.names), titles[0], titles[1], titles[2], None, weights is not None)
+    two_way = _undirected_rows(table)
+    if two_way is None:
         directed, doubt = _direction(table, names, sources, targets)
-        titles_above = [line.strip(" \t,;|") for line in table.preamble if not line.startswith(("#", "%", "sep="))]
-        notes = tuple(f"Read as a title, not an edge: {line[:80]}" for line in titles_above if line)
-        if table.names and weights is None and layout.weighted is None:
-            unused = [
-                table.titles[column]
-                for column in _other_columns(table, ends)
-                if table.first_row_matching(column, r"[^\d.,]") is None
-            ]
-            notes += (f"Edges are unweighted; {' or '.join(unused)} could be the weight column.",) if unused else ()
-        return EdgeList(names, sources, targets, weights, directed, doubt, understood, (*table.notes, *notes))
+    else:
+        directed, doubt, two_way = not two_way.all(), "", two_way if two_way.any() and not two_way.all() else None
+    titles_above = [line.strip(" \t,;|") for line in table.preamble if not line.startswith(("#", "%", "sep="))]
+    notes = tuple(f"Read as a title, not an edge: {line[:80]}" for line in titles_above if line)
+    if table.names and weights is None and layout.weighted is None:
+        others = _other_columns(table, ends)
+        unused = [table.titles[column] for column in others if table.first_row_matching(column, r"[^\d.,]") is None]
+        notes += (f"Edges are unweighted; {' or '.join(unused)} could be the weight column.",) if unused else ()
+    return EdgeList(names, sources, targets, weights, directed, doubt, understood, notes, two_way)
 
 
 def _number_nodes(sources: Any, targets: Any) -> tuple[Names, Array, Array]:
     """The distinct ids, and each end of each edge as an index into them."""
     if pa.types.is_integer(sources.type):
         ends = sources.to_numpy(), targets.to_numpy()
-        if (highest := max(end.max() for end in ends)) < 8 * len(sources):  # a look-up table beats hashing
+        if (highest := max(int(end.max()) for end in ends)) < 8 * len(sources):  # a look-up table beats hashing
             is_used = np.zeros(highest + 1, bool)
             is_used[ends[0]] = is_used[ends[1]] = True
+            if is_used.all():
+                return (
+                    Names(pa.array(np.arange(highest + 1))),
+                    np.asarray(ends[0], np.int32),
+                    np.asarray(ends[1], np.int32),
+                )
             index = is_used.cumsum(dtype=np.int32) - 1
-            return Names(pa.array(np.flatnonzero(is_used)).cast(pa.string())), index[ends[0]], index[ends[1]]
+            return Names(pa.array(np.flatnonzero(is_used))), index.take(ends[0]), index.take(ends[1])
     coded = pa.chunked_array([sources, targets]).dictionary_encode()
     names = Names(coded.chunk(1).dictionary.cast(pa.large_string()))
     return names, np.array(coded.chunk(0).indices), np.array(coded.chunk(1).indices)
@@ -148,26 +124,37 @@ def _other_columns(table: Table, taken: Sequence[int | None] = ()) -> list[int]:
     columns = (
         index for index in range(len(table.columns)) if index not in taken and not (index == 1 and _arrow(table))
     )
-    return [index for index in columns if len(table.blanks(index)) < len(table)]
+    return [index for index in columns if len(table.blanks(index)) < len(table) and not table.holds_dates(index)]
 
 
 def _end_columns(table: Table, layout: Layout) -> tuple[int, int]:
     filled = _other_columns(table)
-    if len(filled) < 2:
-        raise InputError("an edge list needs two columns, and only one is filled")
+    if len(filled) < 2 and not (layout.source_column or layout.target_column):
+        raise InputError("an edge list needs two columns of nodes, and the others are empty or hold dates")
     ends: list[int] = []
     pair = next((pair for pair in _ENDS if all(table.find([name]) is not None for name in pair)), _ENDS[0])
     for setting, names in (("source_column", (pair[0], *_SOURCES)), ("target_column", (pair[1], *_TARGETS))):
         chosen = getattr(layout, setting)
         column = table.column_called(chosen) if chosen else table.find(names)
-        candidates = [index for index in filled if index not in (*ends, table.find(_WEIGHTS))]
+        candidates = [index for index in filled if index not in (*ends, table.find(WEIGHT_NAMES))]
+        if column is not None and not chosen and table.holds_dates(column):  # From and To may bound a period
+            column = None
+        if table.names and len(candidates) > 2 - len(ends):  # amounts are no nodes
+            candidates = [index for index in candidates if not _holds_fractions(table, index)] or candidates
         if column is None and table.names and len(candidates) > 2 - len(ends):
             answers = {table.titles[index]: table.titles[index] for index in candidates}
             raise AmbiguousInputError(f"which column is each edge's {setting[:6]}?", setting, answers)
-        ends.append((candidates or filled)[0] if column is None else column)
+        ends.append((candidates or filled or [0])[0] if column is None else column)
     if ends[0] == ends[1]:
         raise InputError(f"source and target are both column {table.titles[ends[0]]}")
     return ends[0], ends[1]
+
+
+def _holds_fractions(table: Table, column: int) -> bool:
+    return (
+        table.first_row_matching(column, r"[^-\d.,]") is None
+        and table.first_row_matching(column, r"[.,]\d*[1-9]") is not None
+    )
 
 
 def _weight_column(table: Table, layout: Layout, ends: tuple[int, int]) -> int | None:
@@ -177,7 +164,7 @@ def _weight_column(table: Table, layout: Layout, ends: tuple[int, int]) -> int |
         return table.column_called(layout.weight_column)
     others = _other_columns(table, ends)
     if table.names:
-        column = table.find(_WEIGHTS)
+        column = table.find(WEIGHT_NAMES)
     else:
         is_plain = not layout.weighted and _says(table, r"\bunweighted\b")
         column = others[0] if others and not is_plain else None
@@ -214,13 +201,16 @@ def _says(table: Table, pattern: str) -> bool:
     return any(re.search(pattern, line, re.IGNORECASE) for line in table.preamble)
 
 
+def _undirected_rows(table: Table) -> Array | None:
+    """By Gephi's Type column."""
+    if (column := table.find({"type"})) is None:
+        return None
+    kinds = pc.utf8_lower(table.texts(column).array)
+    is_stated = {"directed", "undirected"} & set(pc.unique(kinds).to_pylist())
+    return np.asarray(pc.is_in(kinds, pa.array(["undirected", "mutual"], kinds.type))) if is_stated else None
+
+
 def _direction(table: Table, names: Names, sources: Array, targets: Array) -> tuple[bool, str]:
-    if (column := table.find({"type"})) is not None:
-        kinds = set(pc.unique(pc.utf8_lower(table.columns[column].cast(pa.large_string()))).to_pylist())
-        if kinds >= {"directed", "undirected"}:
-            return True, "its Type column has both kinds of edge"
-        if kinds & {"directed", "undirected"}:
-            return "directed" in kinds, ""
     if _says(table, r"^% *bip\b"):
         raise InputError("this is a bipartite KONECT file, whose two columns number different nodes")
     if arrow := _arrow(table):

@@ -1,11 +1,12 @@
-"""The one importer for delimited text. Every cell stays text until a lab says what its column means."""
+"""The one importer for delimited text and spreadsheets. A cell stays text until a lab says what it means."""
 
 import csv
 import io
 import re
 import unicodedata
 from collections import Counter, deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -18,8 +19,12 @@ import pyarrow.csv
 
 from ..errors import AmbiguousInputError, InputError
 from ..explanation import counted
-from .text import decode_with_name, read_bytes
+from ..formats import WORKBOOK_SUFFIXES
+from ..names import Names
+from ..preview import Preview
+from .text import decode_with_name, read_buffer, read_text
 from .words import Array, to_numbers
+from .workbook import sheet_text
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # on a tie the earlier wins: "a;b;0,5" has a decimal comma
 _SAMPLE_CHARACTERS = 1 << 15
@@ -27,6 +32,13 @@ _MOST_TITLE_LINES = 10
 # A marker must stand apart, because names such as #python and %C3%81land are data.
 _COMMENT = re.compile(r"[#%]+(?:[ \t]|$)|sep=.$")
 _THOUSANDS_GAP = "(\\d)[ \u00a0\u202f'’](\\d{3})"
+_MONTH = r"(?i:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+_DATE = re.compile(
+    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
+    rf"|\d\d?\.?[- ]{_MONTH}[- ,]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})"
+    r"([T ,]+\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d)?"
+)
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 5, 200
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -36,15 +48,18 @@ class Table:
     names: list[str] | None  # from the header
     preamble: list[str]  # comments and titles above the data
     separator: str
-    text: str
+    text: Callable[[], str]  # only messages need it
     first_line: int  # of the data, counted from 1
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0])
 
+    def __bool__(self) -> bool:
+        return True
+
     def line_of(self, row: int) -> int:
-        rows = _records(self.text, self.separator, self.first_line)
+        rows = _records(self.text(), self.separator, self.first_line)
         return next(islice((line for line, cells in rows if len(cells) == len(self.columns)), row, None))
 
     def blanks(self, index: int) -> Array:
@@ -56,13 +71,40 @@ class Table:
             else np.flatnonzero(pc.binary_length(column).to_numpy() == 0)
         )
 
+    def texts(self, index: int) -> Names:
+        return Names(self.columns[index])
+
+    def holds_dates(self, index: int) -> bool:
+        cells = [cell for cell in Names(self.columns[index][:200])[:] if cell]
+        return 2 * sum(bool(_DATE.fullmatch(cell)) for cell in cells) > len(cells)
+
+    @property
+    def preview(self) -> Preview:
+        columns = [Names(column[:_PREVIEW_ROWS])[:] for column in self.columns[:_PREVIEW_COLUMNS]]
+        return Preview(
+            self.titles[:_PREVIEW_COLUMNS],
+            list(zip(*columns, strict=True)),
+            len(self),
+            bool(self.names),
+            self.separator,
+        )
+
+    @contextmanager
+    def previewing(self) -> Iterator[None]:
+        """Let the window show the table beside whatever goes wrong with it."""
+        try:
+            yield
+        except InputError as error:
+            error.preview = self.preview
+            raise
+
     def has_commas(self, index: int) -> bool:
         return self.first_row_matching(index, ",") is not None
 
     def find(self, names: Iterable[str]) -> int | None:
         """The column with the first of these names that there is, ignoring case, spaces and punctuation."""
-        plain = [_plain(name) for name in self.names or ()]
-        return next((plain.index(name) for name in names if name in plain), None)
+        titles = [plain(name) for name in self.names or ()]
+        return next((titles.index(name) for name in names if name in titles), None)
 
     def first_row_matching(self, index: int, pattern: str) -> int | None:
         if pa.types.is_integer(self.columns[index].type):
@@ -72,7 +114,7 @@ class Table:
 
     def column_called(self, name: str) -> int:
         """A column by its name or, failing that, its number from 0."""
-        index = self.find({_plain(name)})
+        index = self.find({plain(name)})
         if index is None and name.isdecimal() and int(name) < len(self.columns):
             index = int(name)
         if index is None:
@@ -83,11 +125,13 @@ class Table:
     def titles(self) -> list[str]:
         return self.names or [str(index) for index in range(len(self.columns))]
 
-    def numbers(self, index: int, decimal: str | None = None) -> Array:
+    def numbers(self, index: int, decimal: str | None = None, blank: float | None = None) -> Array:
         """A column as float64, whichever of 1,234.5 and 1.234,5 it is written in."""
         column = self.columns[index]
         if pa.types.is_integer(column.type):
             return np.array(column, np.float64)
+        if blank is not None:
+            column = pc.if_else(pc.equal(column, ""), pa.scalar(f"{blank:g}", column.type), column)
         if pc.any(pc.match_substring_regex(column, _THOUSANDS_GAP)).as_py():
             for _ in range(2):  # neighbouring gaps share digits, so one pass takes every other
                 column = pc.replace_substring_regex(column, _THOUSANDS_GAP, r"\1\2")
@@ -113,11 +157,30 @@ class Table:
         )
 
 
-def read_table(path: Path, header: bool | None, known_names: Collection[str]) -> Table:
-    """Read a table of two or more columns. A first row with one of `known_names` is a header."""
-    text, encoding = decode_with_name(read_bytes(path))
-    text = _without_comments_among_numbers(unicodedata.normalize("NFC", text))  # é is one name, however composed
-    table = _read(text, header, known_names)
+def read_table(
+    path: Path,
+    header: bool | None,
+    known_names: Collection[str],
+    sheet: str | None = None,
+    usual_sheets: Collection[str] = (),
+    is_list: bool = False,
+) -> Table:
+    """A first row with two of `known_names` is a header. Only a list may have a single column."""
+    encoding, table = "utf", None
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        table = _read(unicodedata.normalize("NFC", sheet_text(path, sheet, usual_sheets)), header, known_names, "\t")
+    elif not (table := _read_whole_numbers(data := read_buffer(path), header, known_names, lambda: read_text(path))):
+        text, encoding = decode_with_name(data.tobytes())
+        del data
+        text = _without_comments_among_numbers(unicodedata.normalize("NFC", text))  # é is one name, however composed
+        if is_list and not re.search(
+            r"[\t;|,]|\d +\S", "".join(_COMMENT.split(line)[0] for line in _sample_of(text).split("\n"))
+        ):
+            names = [line.strip() for line in text.split("\n") if line.strip() and not _COMMENT.match(line)]
+            table = Table([Names(names or [""]).array], None, [], "\t", lambda: text, 1)
+        else:
+            table = _read_whole_numbers(np.frombuffer(text.encode(), np.uint8), header, known_names, lambda: text)
+            table = table or _read(text, header, known_names)
     if table.names is None and header is None:
         table = _with_commented_header(table, known_names)
     if encoding == "ascii" or encoding.startswith("utf"):
@@ -128,7 +191,9 @@ def read_table(path: Path, header: bool | None, known_names: Collection[str]) ->
 
 
 def _sample_of(text: str) -> str:
-    return text if len(text) < _SAMPLE_CHARACTERS else text[:_SAMPLE_CHARACTERS].rpartition("\n")[0]
+    """Whole lines, and a few of them however wide they are."""
+    size = max(_SAMPLE_CHARACTERS, 8 * text.find("\n", _SAMPLE_CHARACTERS) - 8 * _SAMPLE_CHARACTERS)
+    return text if len(text) < size else text[:size].rpartition("\n")[0]
 
 
 def _without_comments_among_numbers(text: str) -> str:
@@ -152,17 +217,35 @@ def _with_commented_header(table: Table, known_names: Collection[str]) -> Table:
 
 
 def _names_columns(cells: list[str], known_names: Collection[str]) -> bool:
-    return sum(_plain(cell) in known_names for cell in cells) > 1
+    return sum(plain(cell) in known_names for cell in cells) > 1
 
 
-def _read(text: str, header: bool | None, known_names: Collection[str]) -> Table:
-    sample = _sample_of(text)
-    separator, width = _dialect(sample)
-    first_line, first_row = _first_row(sample, separator, width)
+def _read_whole_numbers(
+    data: Array, header: bool | None, known_names: Collection[str], text: Callable[[], str]
+) -> Table | None:
+    """The fast way for large files, straight from their bytes. None unless all the data is plain whole numbers."""
+    opening = data[:_SAMPLE_CHARACTERS].tobytes()
+    if not opening.isascii() or b"\r" in opening.replace(b"\r\n", b"\n")[:-1] or b"\0" in opening:
+        return None
+    sample = _sample_of(opening.decode()).replace("\r", "")
+    with suppress(InputError):
+        separator, width = _dialect(_without_comments_among_numbers(sample))
+        first_line, first_row = _first_row(sample, separator, width)
+        is_named = _names_columns(first_row, known_names) or not any(_NUMBER.fullmatch(cell) for cell in first_row)
+        *above, body = opening.split(b"\n", first_line - 1 + is_named)
+        if header in (None, is_named) and re.fullmatch(rb"[\d\r\n%b]+" % re.escape(separator).encode(), body):
+            columns = _parse_whole_numbers(data[len(opening) - len(body) :], separator, width, b"\r" in body)
+            preamble = [line.decode().rstrip("\r") for line in above[: first_line - 1]]
+            if columns:
+                return Table(columns, first_row if is_named else None, preamble, separator, text, first_line + is_named)
+    return None
+
+
+def _read(text: str, header: bool | None, known_names: Collection[str], separator: str | None = None) -> Table:
+    separator, width = _dialect(_sample_of(text), [separator] if separator else _SEPARATORS)
+    text = _with_corner(text, separator, width)
+    first_line, first_row = _first_row(_sample_of(text), separator, width)
     *preamble, body = text.split("\n", first_line - 1)
-    is_named = _names_columns(first_row, known_names) or not any(_NUMBER.fullmatch(cell) for cell in first_row)
-    if header in (None, is_named) and (columns := _parse_whole_numbers(body, separator, width, is_named)):
-        return Table(columns, first_row if is_named else None, preamble, separator, text, first_line + is_named)
     if '"' in body and body.count('"') % 2:
         deque(_records(text, separator, first_line, strict=True), 0)  # raises if a quote is left open
     columns = _parse(body, separator, width)
@@ -174,16 +257,32 @@ def _read(text: str, header: bool | None, known_names: Collection[str]) -> Table
         raise InputError(
             f"line {line} has {counted(len(cells), 'value')} where the others have {width}: is it cut short?"
         )
+    table = Table(columns, None, preamble, separator, lambda: text, first_line)
     if header is None:
-        header = _has_header(first_row, columns, known_names, first_line)
+        with table.previewing():
+            header = _has_header(first_row, columns, known_names, first_line)
     if not header:
-        return Table(columns, None, preamble, separator, text, first_line)
+        return table
     if len(columns[0]) == 1:
         raise InputError("the file has a header and no rows")
-    return Table([column[1:] for column in columns], first_row, preamble, separator, text, first_line + 1)
+    return replace(table, columns=[column[1:] for column in columns], names=first_row, first_line=first_line + 1)
 
 
-def _plain(name: str) -> str:
+def _with_corner(text: str, separator: str, width: int) -> str:
+    """R leaves out the header's first cell when the rows have names."""
+    records = list(islice(_records(_sample_of(text), separator), 2))
+    if (
+        len(records) < 2
+        or not len(records[0][1]) == width - 1 > 1
+        or records[0][1][0] != records[1][1][0]
+        or _NUMBER.fullmatch(records[0][1][-1])
+    ):
+        return text
+    *above, rest = text.split("\n", records[0][0] - 1)
+    return "\n".join([*above, f"name{separator}{rest.lstrip(' ')}"])
+
+
+def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
@@ -202,10 +301,10 @@ def _records(text: str, separator: str, first_line: int = 1, strict: bool = Fals
         raise InputError(f"line {line} opens a quote that is not closed, or is far too long") from error
 
 
-def _dialect(sample: str) -> tuple[str, int]:
+def _dialect(sample: str, separators: Iterable[str] = _SEPARATORS) -> tuple[str, int]:
     """The separator that cuts the most rows into the same number of cells, and that number."""
     best = (0, "", 0)
-    for separator in (mark for mark in _SEPARATORS if mark in sample):
+    for separator in (mark for mark in separators if mark in sample):
         widths = Counter(len(cells) for _, cells in _records(sample, separator) if len(cells) > 1)
         for width, rows in widths.most_common(1):
             if rows > best[0] + min(best[0] // 2, _MOST_TITLE_LINES):  # a title's spaces must not win
@@ -233,28 +332,32 @@ def _is_ragged(cells: list[str], width: int) -> bool:
     return len(cells) != width and not cells[0].startswith("#")
 
 
-def _parse_whole_numbers(body: str, separator: str, width: int, has_header: bool) -> list[Any] | None:
-    """The fast way for large files. None unless every cell is a whole number written the one plain way."""
-    data = memoryview(body.encode())[len(body[: body.find("\n") + 1].encode()) if has_header else 0 :]
+def _parse_whole_numbers(data: Array, separator: str, width: int, has_returns: bool) -> list[Any] | None:
     names = [str(index) for index in range(width)]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(column_names=names),
-            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.int64()), null_values=[]),
-        )
-    except pa.ArrowInvalid:
+    for kind in (pa.int32(), pa.int64()):
+        with suppress(pa.ArrowInvalid):
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(data),
+                pyarrow.csv.ReadOptions(column_names=names),
+                pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, kind), null_values=[]),
+            )
+            break
+    else:
         return None
-    columns = [column.combine_chunks() for column in table.columns]
+    if not len(table):
+        return None
+    columns = [np.concatenate([chunk.to_numpy() for chunk in column.chunks]) for column in table.columns]
     # An id such as 007 must stay 007, and it shows as a text that is longer than its numbers need.
-    needed = 2 * width * len(table) - (not body.endswith("\n"))
-    for values in (column.to_numpy() for column in columns):
-        if not len(values) or values.min() < 0:
+    needed = (2 * width + has_returns) * len(table) - (data[-1] != ord("\n")) * (1 + has_returns)
+    for values in columns:
+        highest = values.max()
+        if values.min() < 0 or (highest >= 10**9 and ((data | 32) == ord("x")).any()):  # hexadecimal can be shorter
             return None
-        needed += sum(int(np.count_nonzero(values >= 10**place)) for place in range(1, len(str(values.max()))))
-    is_hexadecimal = any(body.find(mark, body.find("\n") if has_header else 0) >= 0 for mark in "xX")
-    return columns if needed == len(data) and not is_hexadecimal else None
+        needed += sum(int(np.count_nonzero(values >= 10**place)) for place in range(1, len(str(highest))))
+    if has_returns and np.count_nonzero(data == ord("\r")) != len(table) - (data[-1] != ord("\n")):
+        return None
+    return list(map(pa.array, columns)) if int(needed) == len(data) else None
 
 
 def _parse(body: str, separator: str, width: int) -> list[Any] | None:
@@ -292,6 +395,8 @@ def _has_header(first_row: list[str], columns: list[Any], known_names: Collectio
     recurs = (pc.any(pc.is_in(column, pa.array(first_row, pa.large_string()))).as_py() for column in below)
     if _names_columns(first_row, known_names):
         return True
+    if len(below[0]) == len(columns) - 1 > 1 and not is_number[0] and set(first_row[1:]) == set(below[0].to_pylist()):
+        return True  # the rows are named as the columns are
     if any(is_number) or not len(below[0]):
         return False
     if any(all(_NUMBER.fullmatch(cell) for cell in column[:100].to_pylist()) for column in below):

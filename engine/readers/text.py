@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import charset_normalizer
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from ..errors import InputError
 
@@ -40,6 +42,12 @@ def read_bytes(path: Path) -> bytes:
     if not chunks:
         raise InputError("the file is empty")
     return b"".join(chunks)
+
+
+def read_buffer(path: Path) -> NDArray[np.uint8]:
+    """As `read_bytes`, and several times faster for a large file that is not packed."""
+    is_plain = path.suffix not in (".gz", ".bz2") and path.is_file() and 0 < path.stat().st_size <= MAX_FILE_BYTES
+    return np.fromfile(path, np.uint8) if is_plain else np.frombuffer(read_bytes(path), np.uint8)
 
 
 def decode_with_name(data: bytes) -> tuple[str, str]:

@@ -92,7 +92,11 @@ class Turning(RopeResult):
         size = {"pair": len(self.rotor.frequencies), "matrix": len(self.rotor.q)}.get(selection.item, 0)
         return max(selection.row, selection.column) < size
 
-    def run(self) -> Animation:
+    def runs(self) -> list[Animation]:
+        return [self.animation]
+
+    @property
+    def animation(self) -> Animation:
         room = self.setup.length - 1 - max(self.positions())
         return Animation((self.positions(), self.setup.length), "Sliding m and n together", room, 0.08)
 

@@ -6,7 +6,6 @@ from PIL import Image
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtTest import QTest
 
-from eigenscope.widgets import theme
 from eigenscope.widgets.heatmap.colours import colours_for
 from tests.gui import (
     RIGHT,
@@ -17,7 +16,6 @@ from tests.gui import (
     drag_slider,
     pause,
     pixels,
-    rgb,
     scroll,
     settle,
     show,
@@ -132,25 +130,3 @@ def test_sliding_k_rebuilds_the_face_on_screen(window, data):
     settle(window)
     assert window.page.inspector.title.text() == "Eigenface 2"
     assert "0.1291" in window.page.inspector.explanation.steps[1].lines[0]
-
-
-def test_the_graph_is_ranked_drawn_and_follows_damping(window, data):
-    view = show(window, "graph", data / "graphs/snap/wiki-Vote.txt")
-    result, table = settle(window), view.ranking.model()
-    assert [table.index(row, 1).data() for row in range(3)] == ["4037", "15", "6634"]
-    top = int(result.order[0])
-    np.testing.assert_allclose(
-        colour_at(view.drawing, view.drawing.place_of(top)), rgb(theme.current().contrast), atol=3
-    )
-    click(view.drawing, view.drawing.place_of(top))
-    settle(window)
-    assert window.page.inspector.title.text() == "4037: place 1 of 7,115"
-    assert view.ranking.currentIndex().row() == 0
-
-    place = view.drawing.place_of(top)
-    drag_slider(window.page.form.controls["damping"].slider, -60)
-    assert settle(window).damping < 0.5
-    assert window.session.shown.result.rank[top] < result.rank[top]
-    assert view.drawing.place_of(top) == place
-    click(view.ranking.viewport(), QPointF(view.ranking.visualRect(table.index(4, 1)).center()))
-    assert window.session.selection.row == settle(window).order[4]

@@ -5,14 +5,8 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF
 
 from eigenscope.widgets.heatmap.colours import colours_for
-from tests.gui import blue, click, colour_at, drag, drag_slider, pixels, settle, show, type_into, wait_until
+from tests.gui import blue, click, colour_at, drag, drag_slider, pixels, settle, show, turn_to, type_into, wait_until
 from tests.tiny_models import TEXT, save_tiny
-
-
-def turn_to(window, topic):
-    topics = window.page.topics
-    click(topics, QPointF(topics.tabRect(topics.spec.choices.index(topic)).center()))
-    return settle(window)
 
 
 def test_rope_dials_turn_and_the_score_stays_when_both_positions_move(window, data):

@@ -22,6 +22,16 @@ def sequential() -> NDArray[np.uint8]:
     return _table(theme.current().sequential)
 
 
+def scale_for_points(signed: bool) -> NDArray[np.float32]:
+    """(steps, 3). A point in the colour of the paper would vanish, so these scales leave that colour out."""
+    if not signed:
+        return sequential()[40:236, :3].astype(np.float32) / np.float32(255)
+    colours = theme.current()
+    stops = np.array([theme.rgb(colour) for colour in (colours.accent, colours.border, colours.contrast)])
+    stops[1] = (2 * stops[1] + theme.rgb(colours.muted)) / 3
+    return np.stack([np.interp(np.linspace(0, 2, 255), (0, 1, 2), part) for part in stops.T], axis=1).astype(np.float32)
+
+
 def share_of(matrix: Matrix, value: float) -> float:
     """Where a value lies along the colour bar, as heatmap.frag computes it."""
     low, high = matrix.limits

@@ -57,7 +57,7 @@ class View(FigureView):
         self.show_figures(result.figures(selection))
         if isinstance(result, Turning):
             self.pairings.display(len(result.rotor.q), result.rotor.pairing, result.pair_for(selection))
-            self.display_state(Playhead(self._shift if self._shift <= result.run().steps else 0))
+            self.display_state(Playhead(self._shift if self._shift <= result.animation.steps else 0))
         for names in (*_SHARED_CELLS, *((name,) for name in _OWN_CELLS)):
             self.mark(selection, *names)
         for name, title in _titles(result).items():
@@ -65,7 +65,7 @@ class View(FigureView):
 
     def display_state(self, state: Playhead) -> None:
         self._shift, result = state.step, self._result
-        if isinstance(result, Turning) and state.step <= result.run().steps:
+        if isinstance(result, Turning) and state.step <= result.animation.steps:
             positions, pair = result.positions(state.step), result.pair_for(self._selection)
             self.dials.display(to_host(result.rotor.arrows(*positions)), positions, pair)
             self.helix.display(result.helix(pair, state.step))

@@ -5,7 +5,8 @@ import pytest
 
 from eigenscope import InputError
 from eigenscope.engine.errors import AmbiguousInputError
-from eigenscope.engine.readers.edge_list import Layout, read_edge_list
+from eigenscope.engine.readers.edge_list import read_edge_list
+from eigenscope.engine.readers.edges import Layout
 
 CLEAN = "Source,Target,Weight\nZoë,NA,1.5\nNA,007,1250.25\n007,Zoë,2\n"
 EDGES = [("Zoë", "NA", 1.5), ("NA", "007", 1250.25), ("007", "Zoë", 2)]
@@ -73,17 +74,11 @@ def test_public_lists(data, name, nodes, edges, directed, weighted):
     assert (read.directed, read.doubt, read.weights is not None) == (directed, "", weighted)
 
 
-@pytest.mark.parametrize("name", ["polblogs.gml", "mtx/karate.mtx", "miserables.json", "USAir97.net"])
-def test_other_graph_formats_are_not_misread(data, name):
-    with pytest.raises(InputError, match="not an edge list"):
-        listed(data / "graphs" / name)
-
-
 @pytest.mark.parametrize(
     ("content", "setting", "answer", "first"),
     [
         ("person,friend\na,b\nb,a", "header", True, ("a", "b")),
-        ("Date;Payer;To\n1.2.2024;a;b\n2.2.2024;b;a", "source_column", "Payer", ("a", "b")),
+        ("Bank;Payer;To\nx;a;b\ny;b;a", "source_column", "Payer", ("a", "b")),
         ("from;to;weight\na;b;1,234\nb;a;2", "decimal", "comma", ("a", "b", 1.234)),
         ("2 1 1700000000\n1 2 1700000001", "weighted", False, ("2", "1")),
     ],

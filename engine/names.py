@@ -1,0 +1,40 @@
+"""Many texts, held in Arrow so that a million of them are not a million Python objects."""
+
+from collections.abc import Sequence
+from typing import Any, overload
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from .devices import CPU, require_memory
+
+
+class Names(Sequence[str]):
+    def __init__(self, texts: Any) -> None:
+        is_arrow = isinstance(texts, pa.Array | pa.ChunkedArray)
+        array = texts.cast(pa.large_string()) if is_arrow else pa.array(texts, pa.large_string())
+        self.array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        return self.array[index].to_pylist() if isinstance(index, slice) else self.array[index].as_py()
+
+    def find(self, text: str) -> int | None:
+        index: int = pc.index(self.array, text).as_py()
+        return None if index < 0 else index
+
+    def containing(self, text: str) -> NDArray[np.bool_]:
+        return np.asarray(pc.match_substring(self.array, text, ignore_case=True).fill_null(False))
+
+    def to_numpy(self) -> NDArray[np.str_]:
+        longest = pc.max(pc.utf8_length(self.array)).as_py() or 0
+        require_memory(4 * len(self) * longest, CPU, "the array of names")
+        return np.array(self[:], dtype=str)

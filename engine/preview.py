@@ -1,0 +1,13 @@
+"""The first rows of a table, as the importer understood them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Preview:
+    titles: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    count: int  # of all the rows
+    has_header: bool
+    separator: str

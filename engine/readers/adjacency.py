@@ -1,0 +1,146 @@
+"""Graphs stored as matrices. Entry (i, j) is an edge from i to j."""
+
+import io
+import re
+import zipfile
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import scipy.io
+import scipy.sparse
+
+from ..devices import CPU, require_memory
+from ..errors import AmbiguousInputError, InputError
+from ..names import Names
+from .edges import EdgeList, Layout, bad_weight
+from .table import Table
+from .text import read_text
+from .words import Array
+
+_BYTES_PER_NODE, _BYTES_PER_EDGE = 200, 60
+
+
+def read_matrix_market(path: Path, layout: Layout) -> EdgeList:
+    text = read_text(path)
+    data = f"{text.lstrip()}\n".encode()
+    try:
+        rows, columns, entries, form, kind, symmetry = scipy.io.mminfo(io.BytesIO(data))
+        _require_square((rows, columns), entries)
+        if entries > len(data):
+            raise InputError(f"the header promises {entries:,} entries: is the file cut short?")
+        matrix = scipy.sparse.coo_array(scipy.io.mmread(io.BytesIO(data), spmatrix=False))
+    except InputError:
+        raise
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"this is not a whole Matrix Market file: {error}") from error
+    is_directed = symmetry == "general"
+    if form == "coordinate":  # the mirror images follow the listed entries
+        listed: Any = slice(entries)
+    else:
+        listed = slice(None) if is_directed else matrix.row >= matrix.col
+
+    def place(entry: int) -> str:
+        lines = (number for number, line in enumerate(text.split("\n"), 1) if re.match(r"\s*[^%\s]", line))
+        return f"line {next(islice(lines, entry + 1, None))}" if form == "coordinate" else "the matrix"
+
+    weights = None if kind == "pattern" else matrix.data[listed]
+    return _from_entries(
+        _numbered(rows, 1), matrix.row[listed], matrix.col[listed], weights, is_directed, layout, place
+    )
+
+
+def read_arrays(path: Path, layout: Layout) -> EdgeList:
+    """A SciPy .npz, or a square .npy."""
+    try:
+        with path.open("rb") as file:
+            if path.suffix.lower() == ".npz":
+                with np.load(file, allow_pickle=False) as archive:
+                    require_memory(4 * sum(entry.file_size for entry in archive.zip.infolist()), CPU, "this archive")
+                    _require_square(tuple(archive["shape"]), 0)
+                file.seek(0)
+                stored: Any = scipy.sparse.load_npz(file)
+                if hasattr(stored, "check_format"):
+                    stored.check_format()  # bad indices would be followed out of bounds
+            else:
+                stored = np.load(file, allow_pickle=False)
+                _require_square(stored.shape, 0)
+                stored = stored.astype(np.float64) if stored.dtype.kind in "biuf" else stored
+        matrix = scipy.sparse.coo_array(stored)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, EOFError, NotImplementedError, zipfile.BadZipFile) as error:
+        raise InputError("this is no square array, or sparse matrix from scipy.sparse.save_npz") from error
+    names = _numbered(matrix.shape[0], 0)
+    return _from_entries(
+        names,
+        matrix.row,
+        matrix.col,
+        matrix.data,
+        True,
+        layout,
+        lambda at: f"row {matrix.row[at]}, column {matrix.col[at]}",
+    )
+
+
+def is_adjacency(table: Table) -> bool:
+    """Whether rows and columns are the same nodes. A few rows of bare numbers could be either."""
+    width = len(table.columns)
+    if table.names:
+        return len(table) == width - 1 > 1 and set(table.names[1:]) == set(table.texts(0)[:])
+    if len(table) != width or any(
+        table.first_row_matching(column, r"[^-+\d.,eE]") is not None for column in range(width)
+    ):
+        return False
+    if width > 4:
+        return True
+    if width > 2 and all(table.texts(place)[place].strip("0.,") == "" for place in range(width)):
+        raise AmbiguousInputError(
+            "is this square of numbers an adjacency matrix?", "adjacency", {"A matrix": True, "Edges": False}
+        )
+    return False
+
+
+def from_table(table: Table, layout: Layout) -> EdgeList:
+    first = len(table.columns) - len(table)
+    if first not in (0, 1):
+        raise InputError(f"an adjacency matrix is square, and this has {len(table):,} rows of {len(table.columns):,}")
+    names = table.texts(0) if first else Names(table.names) if table.names else _numbered(len(table), 0)
+    places = {name: place for place, name in enumerate(names[:])}
+    heads = table.names[first:] if table.names else names[:]
+    if len(places) < len(names) or set(heads) != set(places):
+        raise InputError("the rows and the columns of an adjacency matrix must name the same nodes, once each")
+    values = np.stack([table.numbers(first + place, layout.decimal, blank=0) for place in range(len(table))], axis=1)
+    rows, columns = values.nonzero()
+    targets = np.array([places[head] for head in heads])[columns]
+    return _from_entries(
+        names, rows, targets, values[rows, columns], True, layout, lambda at: f"line {table.line_of(int(rows[at]))}"
+    )
+
+
+def _require_square(shape: tuple[int, ...], entries: int) -> None:
+    if len(shape) != 2 or shape[0] != shape[1] or not shape[0]:
+        raise InputError(f"an adjacency matrix is square, and this is {' × '.join(map(str, shape))}")
+    require_memory(_BYTES_PER_NODE * float(shape[0]) + _BYTES_PER_EDGE * entries, CPU, f"a graph of {shape[0]:,} nodes")
+
+
+def _numbered(count: int, first: int) -> Names:
+    return Names(pa.array(np.arange(first, first + count)))
+
+
+def _from_entries(
+    names: Names, rows: Array, columns: Array, values: Array | None, directed: bool, layout: Layout, place: Any
+) -> EdgeList:
+    if values is None and layout.weighted:
+        raise InputError("weights were asked for, and the file has none")
+    if values is not None and layout.weighted is not False:
+        if values.dtype.kind == "c":
+            raise bad_weight("the entries are complex")
+        if len(bad := np.flatnonzero(~(np.isfinite(values) & (values >= 0)))):
+            problem = "negative" if values[bad[0]] < 0 else "not finite"
+            raise bad_weight(f"{place(int(bad[0]))}: weight {values[bad[0]]:g} is {problem}")
+    weights = None if values is None or layout.weighted is False else values.astype(np.float64)
+    understood = Layout(weighted=weights is not None, adjacency=True)
+    return EdgeList(names, rows.astype(np.int32), columns.astype(np.int32), weights, directed, understood=understood)
