@@ -14,7 +14,7 @@ from PySide6.QtCore import QCoreApplication, QPointF, QRectF
 from eigenscope.window import Window
 
 from .driving import frame_time, open_in, opened_window, settle, wait_until
-from .timing import Row, fastest
+from .timing import Row, fastest, measured
 
 GPT2, SMOLLM = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"
 

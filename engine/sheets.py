@@ -31,6 +31,7 @@ class Sheet:
             rows = rows[np.any([column.containing(query) for column in texts], axis=0)[rows]]
         if key in self.columns:
             values = self._arrow(key or "").take(rows)
+            values = pc.utf8_lower(values) if pa.types.is_large_string(values.type) else values
             rows = rows[pc.array_sort_indices(values, order="descending" if descending else "ascending").to_numpy()]
         return rows
 

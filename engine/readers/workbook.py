@@ -14,7 +14,8 @@ def sheet_text(path: Path, chosen: str | None, usual: Collection[str] = ()) -> s
 
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            sheets = {name: sheet for name in book.sheet_names if (sheet := book.get_sheet_by_name(name)).height}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
+            sheets = {name: sheet for name, sheet in sheets.items() if sheet.height}
             if not sheets:
                 raise InputError("every sheet is empty")
             wanted = [chosen.lower()] if chosen else usual

@@ -110,14 +110,14 @@ def test_a_drag_is_one_undo_step(window):
     show(window, "graph")
     control = window.page.form.controls["damping"]
     drag_slider(control.slider, -50)
-    dragged = settle(window).damping
+    dragged = settle(window).settings.damping
     press(window, "Ctrl+Z")
-    assert (settle(window).damping, control.field.text(), window.commands["undo"].isEnabled()) == (0.85, "0.85", False)
+    assert (settle(window).settings.damping, control.field.text(), window.commands["undo"].isEnabled()) == (0.85, "0.85", False)
     press(window, "Ctrl+Shift+Z")
-    assert settle(window).damping == dragged < 0.7
+    assert settle(window).settings.damping == dragged < 0.7
     drag(control.slider, QPoint(10, 8), QPoint(30, 0))  # from the groove
     press(window, "Ctrl+Z")
-    assert settle(window).damping == dragged
+    assert settle(window).settings.damping == dragged
     press(window, "Ctrl+3")
     assert window.session.lab.name == "rope"
 
@@ -205,7 +205,7 @@ def test_a_run_steps_and_rewinds(window):
     click(window.toolbar.transport["rewind"])
     click(window.toolbar.transport["step"])
     settle(window)
-    assert window.toolbar.run_title.text().endswith("1 of 240")
+    assert window.toolbar.run_title.text().endswith("1 of 300")
     assert view.drawing.place_of(0) != settled
     click(window.toolbar.transport["play"])
     settle(window)

@@ -133,7 +133,7 @@ def test_the_power_iteration_stays_under_its_bound_and_reaches_the_ranks(picture
     assert (np.array(last.residuals) <= 2 * 0.85 ** np.arange(last.step)).all()
     assert float((last.rank - result.rank).abs().sum()) < 2e-9
     first, walk = result.power.advance(result.power.start()), result.ranks.surfer.walk
-    chances = walk.on_host[to_host(first.flows.targets), to_host(first.flows.sources)]
+    chances = walk.on_host.toarray()[to_host(first.flows.targets), to_host(first.flows.sources)]
     np.testing.assert_allclose(to_host(first.flows.amounts), 0.85 * chances / 305)
     assert result.explain(Selection("node", 3), 1).steps[-1].lines[0].endswith(f"{float(first.rank[3]):.6g}")
 
