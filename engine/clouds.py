@@ -39,7 +39,7 @@ class Cloud:
 
 
 def colouring_of(title: str, column: Names) -> Colouring:
-    """A scale for measurements, and classes, the largest first, for anything else."""
+    """A scale for measurements, and classes for anything else: numbers in order, and names by their count."""
     texts = pc.if_else(
         pc.is_in(column.array, pa.array(["", "NA", "NaN", "nan"], pa.large_string())), None, column.array
     )
@@ -48,8 +48,11 @@ def colouring_of(title: str, column: Names) -> Colouring:
         numbers = pc.cast(texts, pa.float64()).to_numpy(zero_copy_only=False)
         if len(coded.dictionary) > _MOST_NUMBERED_CLASSES or (numbers % 1 > 0).any():
             return Colouring(title, numbers)
+        keys = pc.cast(coded.dictionary, pa.float64()).to_numpy()
     except pa.ArrowInvalid:
-        pass
+        keys = None
     codes = coded.indices.fill_null(-1).to_numpy()
-    by_size = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(coded.dictionary)), kind="stable")
-    return Colouring(title, np.append(by_size.argsort(), -1)[codes], Names(coded.dictionary.take(by_size)))
+    order = np.argsort(
+        -np.bincount(codes[codes >= 0], minlength=len(coded.dictionary)) if keys is None else keys, kind="stable"
+    )
+    return Colouring(title, np.append(order.argsort(), -1)[codes], Names(coded.dictionary.take(order)))

@@ -11,3 +11,4 @@ class Preview:
     count: int  # of all the rows
     has_header: bool
     separator: str
+    meaning: str = ""  # of the whole, where its columns have no roles

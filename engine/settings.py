@@ -21,6 +21,7 @@ class Style:
     folded: bool = False  # its group starts closed
     stays_folded: bool = False  # even when it is set, because the panels set it
     is_column: bool = False  # names a column of the table
+    switch: str = ""  # the flag that says whether such a column is used at all
     parts: tuple[str, ...] = ("X", "Y", "Z")  # of a vector, or the titles of topics
     slider: bool = False
     logarithmic: tuple[float, float] | None = None  # the ends of a slider that runs evenly in the logarithm

@@ -41,7 +41,7 @@ class Columns(QScrollArea):
         grid.setHorizontalSpacing(14)
         titles = preview.titles[:_MOST_COLUMNS]
         for column, title in enumerate(titles):
-            if self._roles:
+            if self._roles and not preview.meaning:
                 picker = QComboBox()
                 picker.setAccessibleName(f"Role of column {title}")
                 picker.addItems(["not used", *(spec.title for spec in self._roles)])
@@ -57,6 +57,7 @@ class Columns(QScrollArea):
                 grid.addWidget(label(" ".join(cells[column].split())[:40]), row, column)
         header = "a header" if preview.has_header else "no header"
         about = f"{preview.count:,} rows and {header}\nseparated by {_SEPARATORS[preview.separator]}"
+        about = f"{about}\n{preview.meaning}".strip()
         grid.addWidget(
             label(about, "muted"), 0, len(titles), 3, 1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop
         )
@@ -71,5 +72,9 @@ class Columns(QScrollArea):
         wanted = self._roles[index - 1].name if index else None
         given_up = self._titles.get(wanted or "")
         changes = {name: given_up for name, held in self._titles.items() if str(held).lower() == title.lower()}
+        changes |= {wanted: title} if wanted else {}
+        for spec in self._roles:
+            if spec.style.switch and spec.name in changes:
+                changes[spec.style.switch] = None if changes[spec.name] else False
         self._shown = None
-        self.chosen.emit(changes | ({wanted: title} if wanted else {}))
+        self.chosen.emit(changes)

@@ -62,7 +62,7 @@ class Plot(QWidget):
         self.legend.setContentsMargins(10, 0, 10, 0)
         self.legend.setTextFormat(Qt.TextFormat.RichText)
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setContentsMargins(0, 1, 0, 0)  # wholly covered, it would get no paint events and seem out of view
         layout.setSpacing(0)
         layout.addWidget(self.legend)
         layout.addWidget(self.area, 1)

@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..names import Names
 from ..readers.edges import EdgeList
 from ..readers.words import Array
+from .settings import GraphSettings
 
 _USAGE = "add A, add A B [WEIGHT], remove A, remove A B, place A X Y, or clear"
 
@@ -26,16 +27,17 @@ def appended(edits: str | None, *lines: list[str]) -> str:
     return "\n".join([*([edits.rstrip()] if edits else []), *map(shlex.join, lines)])
 
 
-def apply(base: EdgeList, edits: str | None, directed: bool) -> Edited:
-    if not (edits or "").strip():
+def apply(base: EdgeList, settings: GraphSettings, directed: bool) -> Edited:
+    if not (edits := settings.edits or "").strip():
         return Edited(base)
     draft = _Draft(base, directed)
-    for number, line in enumerate((edits or "").split("\n"), 1):
+    for number, line in enumerate(edits.split("\n"), 1):
         try:
             draft.do(shlex.split(line))
         except ValueError as error:
-            raise InputError(f"edit {number} ({line[:60]}): {error}") from error
-    return draft.finished()
+            cause = error if isinstance(error, InputError) else f'an edit is {_USAGE}; quote a name such as "O\'Neil"'
+            raise InputError(f"edit {number} ({line[:60]}): {cause}") from error
+    return draft.finished(settings.weighted is not False)
 
 
 class _Draft:
@@ -71,7 +73,7 @@ class _Draft:
             case _:
                 raise InputError(f"an edit is {_USAGE}")
 
-    def finished(self) -> Edited:
+    def finished(self, may_weigh: bool) -> Edited:
         base, kept = self.base, np.flatnonzero(self.kept_nodes)
         index, old = self.kept_nodes.cumsum(dtype=np.int32) - 1, kept[kept < len(base.names)]
         added = np.array(self.edges).reshape(-1, 3)
@@ -80,7 +82,7 @@ class _Draft:
             for side, ends in enumerate((base.sources, base.targets))
         )
         weights = np.ones(len(base.sources)) if base.weights is None else base.weights
-        is_weighted = (base.weights is not None and self.kept_edges.any()) or (added[:, 2] != 1).any()
+        is_weighted = (base.weights is not None and self.kept_edges.any()) or (may_weigh and (added[:, 2] != 1).any())
         new = Names(list(self.nodes)).array
 
         def extended(column: Names, is_name: bool) -> Names:
@@ -104,7 +106,7 @@ class _Draft:
         return Edited(edges, np.where(kept < len(base.names), kept, -1), places)
 
     def _node(self, name: str, may_add: bool = False) -> int:
-        node = self.nodes.get(name, self.base.names.find(name))
+        node = self.nodes[name] if name in self.nodes else self.base.node_called(name)
         if node is not None and self.kept_nodes[node]:
             return node
         if not (may_add and name):

@@ -39,4 +39,4 @@ class NoNodes(Result):
         return False
 
     def hints(self) -> FormHints:
-        return FormHints({"view": self.settings.topic})
+        return FormHints({"view": self.settings.topic}, unused=frozenset({"clusters", "steps", "colour", "restart"}))

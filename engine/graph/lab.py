@@ -47,7 +47,10 @@ def compute(source: Source, settings: GraphSettings, context: Context) -> Result
         settings.loops == "twice",
     )
     graph = context.stage(
-        "edits", (base, settings.edits, rules.directed), "load", lambda: apply(base, settings.edits, rules.directed)
+        "edits",
+        (base, settings.edits, settings.weighted, rules.directed),
+        "load",
+        lambda: apply(base, settings, rules.directed),
     )
     edges = graph.edges
     if not len(edges.names):
@@ -129,10 +132,7 @@ def nodes_named(edges: EdgeList, listed: str | None) -> list[int]:
     """Ids or labels, as one line of CSV."""
     if not listed:
         return []
-
-    def find(name: str) -> int | None:
-        return next((node for column in (edges.names, edges.labels) if (node := column.find(name)) is not None), None)
-
+    find = edges.node_called
     names = (
         [listed] if find(listed) is not None else next(csv.reader([listed.replace("\n", ",")], skipinitialspace=True))
     )
@@ -151,7 +151,8 @@ def _clusters(walk: Transitions, settings: GraphSettings, context: Context) -> C
         else wanted
     )
     links = context.stage("symmetric", walk, "compute", walk.symmetric)
-    pieces = context.stage("pieces", walk, "compute", lambda: large_pieces(links))[:wanted]
+    pieces = context.stage("pieces", walk, "compute", lambda: large_pieces(links))[: settings.clusters]
+    count = count if settings.clusters else max(count, len(pieces))
     spectrum = context.stage(
         "spectrum",
         (walk, count, len(pieces)),
@@ -193,7 +194,10 @@ def _drawing(source: Source, base: EdgeList, graph: Edited, settings: GraphSetti
 def _shift(
     base: EdgeList, graph: Edited, rules: Rules, ranks: Ranks, settings: GraphSettings, context: Context
 ) -> Shift:
-    before = _ranks("unedited ", base, rules, settings.changed(restart=None), context)
+    # After an edit, the restart nodes stay as they are, so that only the edit's effect shows.
+    restarts = nodes_named(graph.edges, settings.restart)
+    is_kept = graph.origin is not None and (graph.origin[restarts] >= 0).all()
+    before = _ranks("unedited ", base, rules, settings if is_kept else settings.changed(restart=None), context)
     origin = np.arange(len(base.names)) if graph.origin is None else graph.origin
     was = np.where(origin >= 0, to_host(before.values)[origin], 0)
     return Shift(to_host(ranks.values) - was, np.where(origin >= 0, before.places[origin] - ranks.places, 0))

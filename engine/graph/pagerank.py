@@ -52,20 +52,21 @@ def pagerank(surfer: Surfer, tolerance: float = TOLERANCE, progress: Progress = 
 def _solve(p: Tensor, restart: Tensor, damping: float, allowed: float, progress: Progress) -> Tensor:
     """BiCGSTAB on (I − dP)y = v, whose solution is a multiple of the ranks. Returns the best y it met."""
 
-    def apply(x: Tensor) -> Tensor:
-        return torch.addmv(x, p, x, alpha=-damping)
+    def apply(x: Tensor, out: Tensor) -> Tensor:
+        return torch.addmv(x, p, x, alpha=-damping, out=out)  # a fresh vector's page faults cost half as much again
 
     y = restart / (1 - damping)
-    residual = restart - apply(y)
-    shadow, direction, spare = residual.clone(), residual.clone(), torch.empty_like(y)
+    v, t, spare = (torch.empty_like(y) for _ in range(3))
+    residual = restart - apply(y, t)
+    shadow, direction = residual.clone(), residual.clone()
     rho = float(shadow @ residual)
     best, best_error, waited = y.clone(), math.inf, 0
     while waited < _PATIENCE and best_error > allowed:
         try:
-            v = apply(direction)
+            apply(direction, v)
             alpha = rho / float(shadow @ v)
             residual.add_(v, alpha=-alpha)
-            t = apply(residual)
+            apply(residual, t)
             omega = float(t @ residual) / float(t @ t)
             y.add_(direction, alpha=alpha).add_(residual, alpha=omega)
             residual.add_(t, alpha=-omega)

@@ -73,7 +73,8 @@ class GraphResult(Result):
         apart = len(self.rank) - len(self.clusters.spectrum.nodes) if self.clusters else 0
         return (
             *self.edges.notes,
-            *[f"Small disconnected pieces hold {counted(apart, 'node')}, in no cluster."] * bool(apart),
+            *[f"In no cluster: {counted(apart, 'node')} of disconnected pieces that are small, or more than k."]
+            * bool(apart),
         )
 
     @property

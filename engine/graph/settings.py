@@ -79,7 +79,7 @@ class GraphSettings(Settings):
         None, "Target", "The column where edges end: a name, or a number from 0.", is_column=True
     )
     weight_column: str | None = _reading(
-        None, "Weight", "The column of weights: a name, or a number from 0.", is_column=True
+        None, "Weight", "The column of weights: a name, or a number from 0.", is_column=True, switch="weighted"
     )
     decimal: Literal["point", "comma"] | None = _reading(None, "Decimal mark", "The decimal mark of the weights.")
 

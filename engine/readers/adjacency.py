@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections import Counter
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,13 @@ from ..devices import CPU, require_memory
 from ..errors import AmbiguousInputError, InputError
 from ..names import Names
 from .edges import EdgeList, Layout, bad_weight
-from .table import Table
+from .table import Table, plain
 from .text import read_text
 from .words import Array
 
 _BYTES_PER_NODE, _BYTES_PER_EDGE = 200, 60
+_MOST_EDGE_COLUMNS = 4  # of numbers: two ends, a weight and a time
+_TOTALS = ("total", "totals", "sum", "grandtotal")
 
 
 def read_matrix_market(path: Path, layout: Layout) -> EdgeList:
@@ -87,16 +90,25 @@ def read_arrays(path: Path, layout: Layout) -> EdgeList:
 
 def is_adjacency(table: Table) -> bool:
     """Whether rows and columns are the same nodes. A few rows of bare numbers could be either."""
-    width = len(table.columns)
-    if table.names:
-        return len(table) == width - 1 > 1 and set(table.names[1:]) == set(table.texts(0)[:])
-    if len(table) != width or any(
-        table.first_row_matching(column, r"[^-+\d.,eE]") is not None for column in range(width)
-    ):
+    table = _trimmed(table)
+    width, height = len(table.columns), len(table)
+    if abs(width - height) > 1 or width < 3:
         return False
-    if width > 4:
+    is_numeric = [table.first_row_matching(column, r"[^-+\d.,eE]") is None for column in range(width)]
+    if not all(is_numeric[1:]):
+        return False
+    if table.names and height < width:
+        shared = {plain(name) for name in table.names[1:]} & {plain(name) for name in table.texts(0)[:]}
+        return 2 * len(shared) > height or not table.names[0] or width > _MOST_EDGE_COLUMNS
+    if not is_numeric[0] or height < width or (table.names and height > width):
+        return False
+    if width > _MOST_EDGE_COLUMNS:
         return True
-    if width > 2 and all(table.texts(place)[place].strip("0.,") == "" for place in range(width)):
+    if height != width:
+        return False
+    is_hollow = all(table.texts(place)[place].strip("0.,") == "" for place in range(width))
+    cells = {cell for column in range(2) for cell in table.texts(column)[:]}
+    if is_hollow or cells <= {"0", "1"} or any(re.search(r"[.,]\d*[1-9]", cell) for cell in cells):
         raise AmbiguousInputError(
             "is this square of numbers an adjacency matrix?", "adjacency", {"A matrix": True, "Edges": False}
         )
@@ -104,20 +116,43 @@ def is_adjacency(table: Table) -> bool:
 
 
 def from_table(table: Table, layout: Layout) -> EdgeList:
+    table = _trimmed(table)
+    if not table.names and len(table) == len(table.columns) + 1:  # pandas numbers the columns in a header
+        table = table.under_header()
     first = len(table.columns) - len(table)
     if first not in (0, 1):
         raise InputError(f"an adjacency matrix is square, and this has {len(table):,} rows of {len(table.columns):,}")
     names = table.texts(0) if first else Names(table.names) if table.names else _numbered(len(table), 0)
-    places = {name: place for place, name in enumerate(names[:])}
     heads = table.names[first:] if table.names else names[:]
-    if len(places) < len(names) or set(heads) != set(places):
-        raise InputError("the rows and the columns of an adjacency matrix must name the same nodes, once each")
+    if heads == [f"V{name}" for name in names[:]]:  # R's names for a matrix that has none
+        heads = names[:]
+    places = {name: place for place, name in enumerate(names[:])}
+    if odd := [
+        name for name, count in (Counter(names[:]) + Counter(heads)).items() if count != 2 or name not in places
+    ]:
+        raise AmbiguousInputError(
+            f"the rows and the columns of an adjacency matrix name the same nodes, once each, and {odd[0]!r} does not",
+            "adjacency",
+            {"Read it as edges": False},
+        )
+    if len(places) < len(names):
+        raise InputError("two rows of the adjacency matrix have the same name")
     values = np.stack([table.numbers(first + place, layout.decimal, blank=0) for place in range(len(table))], axis=1)
     rows, columns = values.nonzero()
     targets = np.array([places[head] for head in heads])[columns]
     return _from_entries(
         names, rows, targets, values[rows, columns], True, layout, lambda at: f"line {table.line_of(int(rows[at]))}"
     )
+
+
+def _trimmed(table: Table) -> Table:
+    """Without the column that a separator at each line's end makes, or a spreadsheet's totals."""
+    width, height = len(table.columns), len(table)
+    width -= len(table.blanks(width - 1)) == height and not (table.names and table.names[-1])
+    if table.names and abs(width - height) < 3:
+        width -= plain(table.names[width - 1]) in _TOTALS
+        height -= plain(table.texts(0)[height - 1]) in _TOTALS
+    return table.cropped(height, width)
 
 
 def _require_square(shape: tuple[int, ...], entries: int) -> None:

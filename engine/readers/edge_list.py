@@ -49,10 +49,12 @@ def read_edge_list(path: Path, layout: Layout) -> EdgeList:
             is_matrix = adjacency.is_adjacency(table) if layout.adjacency is None else layout.adjacency
             edges = adjacency.from_table(table, layout) if is_matrix else _from_list(table, layout)
         understood = replace(edges.understood, header=bool(table.names), adjacency=is_matrix, sheet=layout.sheet)
-        return replace(edges, understood=understood, notes=(*table.notes, *edges.notes), preview=table.preview)
+        preview = replace(table.preview, meaning="read as an adjacency matrix" * is_matrix)
+        return replace(edges, understood=understood, notes=(*table.notes, *edges.notes), preview=preview)
 
 
 def _from_list(table: Table, layout: Layout) -> EdgeList:
+    table = _without_braces(table)
     ends = _end_columns(table, layout)
     names, sources, targets = _number_nodes(*(table.columns[column] for column in ends))
     _require_sound_ids(table, ends, names)
@@ -73,6 +75,14 @@ def _from_list(table: Table, layout: Layout) -> EdgeList:
         unused = [table.titles[column] for column in others if table.first_row_matching(column, r"[^\d.,]") is None]
         notes += (f"Edges are unweighted; {' or '.join(unused)} could be the weight column.",) if unused else ()
     return EdgeList(names, sources, targets, weights, directed, doubt, understood, notes, two_way)
+
+
+def _without_braces(table: Table) -> Table:
+    """networkx ends each line with `{}` or `{'weight': 4}`."""
+    marks = set(table.texts(2)[:100]) if len(table.columns) > 2 else set()
+    if marks == {"{'weight':"} and len(table.columns) == 4:
+        return replace(table.cropped(len(table), 3), columns=[*table.columns[:2], pc.utf8_rtrim(table.columns[3], "}")])
+    return table.cropped(len(table), 2) if marks == {"{}"} else table
 
 
 def _number_nodes(sources: Any, targets: Any) -> tuple[Names, Array, Array]:
@@ -140,9 +150,10 @@ def _end_columns(table: Table, layout: Layout) -> tuple[int, int]:
         if column is not None and not chosen and table.holds_dates(column):  # From and To may bound a period
             column = None
         if table.names and len(candidates) > 2 - len(ends):  # amounts are no nodes
-            candidates = [index for index in candidates if not _holds_fractions(table, index)] or candidates
+            whole = [index for index in candidates if not _holds_fractions(table, index)]
+            candidates = whole if whole and whole[0] == candidates[0] else candidates  # ids too can have a point
         if column is None and table.names and len(candidates) > 2 - len(ends):
-            answers = {table.titles[index]: table.titles[index] for index in candidates}
+            answers = {title: title for title in (table.titles[index] or str(index) for index in candidates)}
             raise AmbiguousInputError(f"which column is each edge's {setting[:6]}?", setting, answers)
         ends.append((candidates or filled or [0])[0] if column is None else column)
     if ends[0] == ends[1]:
@@ -191,7 +202,8 @@ def _weights(table: Table, column: int, layout: Layout) -> Array:
         raise AmbiguousInputError(
             f"line {table.line_of(row)}: weight {weights[row]:g} is negative", "weighted", answers
         )
-    if weights.min() > _EARLIEST_TIMESTAMP and not (table.names or layout.weighted or layout.weight_column):
+    is_named = table.names or layout.weighted or layout.weight_column
+    if not is_named and 2 * np.count_nonzero(weights > _EARLIEST_TIMESTAMP) > len(weights):
         question = f"column {column} looks like times; does it hold weights?"
         raise AmbiguousInputError(question, "weighted", {"Weights": True, **answers})
     return weights

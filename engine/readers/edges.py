@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..errors import AmbiguousInputError
+from ..errors import AmbiguousInputError, InputError
 from ..names import Names
 from ..preview import Preview
 from .words import Array
@@ -42,6 +42,15 @@ class EdgeList:
     @property
     def labels(self) -> Names:
         return self.attributes.get("label", self.names)
+
+    def node_called(self, name: str) -> int | None:
+        """By its id or else by its label."""
+        if (node := self.names.find(name)) is not None or (node := self.labels.find(name)) is None:
+            return node
+        if (twin := Names(self.labels.array[node + 1 :]).find(name)) is not None:
+            ids = f"{self.names[node]} or {self.names[node + 1 + twin]}"
+            raise InputError(f"several nodes have the label {name!r}; give an id, such as {ids}")
+        return node
 
 
 def bad_weight(problem: str) -> AmbiguousInputError:

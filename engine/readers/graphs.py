@@ -54,9 +54,7 @@ def joined(edges: EdgeList, path: Path) -> EdgeList:
         if has_header or (
             len(first) > 1 and all(edges.names.find(cell) is None and not cell.isdecimal() for cell in first)
         ):
-            table = replace(
-                table, names=first, columns=[column[1:] for column in table.columns], first_line=table.first_line + 1
-            )
+            table = table.under_header()
         columns = [table.texts(column) for column in range(len(table.columns))]
         matches = [pc.sum(pc.is_in(edges.names.array, column.array)).as_py() or 0 for column in columns]
         named = table.find(_ID_NAMES)

@@ -51,6 +51,7 @@ class Table:
     text: Callable[[], str]  # only messages need it
     first_line: int  # of the data, counted from 1
     notes: tuple[str, ...] = ()
+    cropped_from: int | None = None  # the file's own number of columns
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -60,7 +61,17 @@ class Table:
 
     def line_of(self, row: int) -> int:
         rows = _records(self.text(), self.separator, self.first_line)
-        return next(islice((line for line, cells in rows if len(cells) == len(self.columns)), row, None))
+        width = self.cropped_from or len(self.columns)
+        return next(islice((line for line, cells in rows if len(cells) == width), row, None))
+
+    def cropped(self, height: int, width: int) -> "Table":
+        columns, names = [column[:height] for column in self.columns[:width]], self.names and self.names[:width]
+        return replace(self, columns=columns, names=names, cropped_from=self.cropped_from or len(self.columns))
+
+    def under_header(self) -> "Table":
+        """With the first row as the names."""
+        names, columns = [Names(column[:1])[0] for column in self.columns], [column[1:] for column in self.columns]
+        return replace(self, columns=columns, names=names, first_line=self.first_line + 1)
 
     def blanks(self, index: int) -> Array:
         """The rows in which a column is empty."""
@@ -265,7 +276,7 @@ def _read(text: str, header: bool | None, known_names: Collection[str], separato
         return table
     if len(columns[0]) == 1:
         raise InputError("the file has a header and no rows")
-    return replace(table, columns=[column[1:] for column in columns], names=first_row, first_line=first_line + 1)
+    return table.under_header()
 
 
 def _with_corner(text: str, separator: str, width: int) -> str:

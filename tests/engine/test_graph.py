@@ -175,7 +175,7 @@ def test_a_graph_from_nothing_and_edits_that_make_no_sense(compute):
         ("remove nobody", "no node"),
         ("add a b -1", "not negative"),
         ("frob", "an edit is"),
-        ("add 'a", "quotation"),
+        ("add 'a", "quote a name"),
     ):
         with pytest.raises(InputError, match=f"edit 2 .*{message}"):
             compute("graph", edits=f"add z\n{edit}")
@@ -204,3 +204,12 @@ def test_the_layout_of_facebook_keeps_friends_near(compute, data, dimensions):
     nearest = KDTree(points).query(points, 11)[1][:, 1:]
     linked = (links[np.arange(4039).repeat(10), nearest.ravel()] > 0).reshape(-1, 10).sum(1)
     assert (linked / np.minimum(10, np.diff(links.indptr))).mean() > 0.65
+
+
+def test_edits_take_labels_and_respect_no_weighted(compute, write):
+    nodes = "".join(f'node [ id {n} label "{label}" ]' for n, label in enumerate(["Ann", "Bob", "Bob", "Cy"]))
+    path = write("g.gml", f"graph [ {nodes} edge [ source 0 target 1 ] ]")
+    summary = compute("graph", path, edits="add Ann Cy 9", weighted=False).summary()
+    assert (summary["nodes"], summary["edges"], summary["weighted"]) == (4, 2, False)
+    with pytest.raises(InputError, match="several nodes have the label 'Bob'"):
+        compute("graph", path, restart="Bob")

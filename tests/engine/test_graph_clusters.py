@@ -55,7 +55,7 @@ def test_small_pieces_do_not_use_up_the_clusters_and_large_ones_count(cluster):
     labels = to_host(result.clusters.labels)
     assert nmi(np.minimum(np.arange(85) // 20, 3), labels[:85]) == pytest.approx(1)
     assert (labels[85:] == -1).all()
-    assert "24 nodes, in no cluster" in result.notes[0]
+    assert "In no cluster: 24 nodes" in result.notes[0]
 
 
 def test_more_clusters_than_nodes_are_refused(cluster):

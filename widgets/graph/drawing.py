@@ -11,6 +11,7 @@ from vispy import gloo
 
 from eigenscope.engine.clouds import Cloud
 from eigenscope.engine.devices import to_host
+from eigenscope.engine.explanation import counted
 from eigenscope.engine.graph.power import Flows
 
 from .. import theme
@@ -147,13 +148,10 @@ class GraphDrawing(CloudView):
             self._paint_flows(painter, *self._flows)
         super().annotate(painter)
         if self.chosen is not None:
-            links = (
-                {"in-links, in orange": self._senders, "out-links, in blue": self._receivers}
-                if self._is_directed
-                else {"neighbours": self._senders}
-            )
+            ways = [("in-link", ", in orange", self._senders), ("out-link", ", in blue", self._receivers)]
             text = " · ".join(
-                f"{f'{_MOST_LIT} of ' * (len(nodes) > _MOST_LIT)}{len(nodes):,} {name}" for name, nodes in links.items()
+                f"{_MOST_LIT} of " * (len(nodes) > _MOST_LIT) + counted(len(nodes), noun) + colour
+                for noun, colour, nodes in (ways if self._is_directed else [("neighbour", "", self._senders)])
             )
             draw_chip(
                 painter,

@@ -2,11 +2,12 @@
 
 import csv
 import io
+from functools import partial
 from itertools import count
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtWidgets import QWidget
 
 from eigenscope.engine.clouds import Cloud
@@ -81,6 +82,10 @@ class View(FigureView):
             self.ranking.display(None, None)
             return self.show_figures(dict.fromkeys(self._holders, "No nodes yet."))
         node = selection.row if selection and selection.item == "node" else None
+        if node is not None and isinstance(previous, GraphResult) and previous.edges.names is not result.edges.names:
+            node = result.edges.names.find(previous.edges.names[node])  # an edit renumbers the nodes
+            selection = self._selection = None if node is None else Selection("node", node)
+            QTimer.singleShot(0, self, partial(self._on_node, node))
         if result is not previous:
             assert result.drawing
             was = previous if isinstance(previous, GraphResult) else None
@@ -151,7 +156,13 @@ class View(FigureView):
         self.tools.buttons["add"].setChecked(True)
         self.drawing.reset_view()
         self.edited.emit(
-            Edit({"edits": "clear", **dict.fromkeys(("restart", "colour", "clusters", "positions", "view"))})
+            Edit(
+                {
+                    "edits": "clear",
+                    **dict.fromkeys(("restart", "colour", "clusters", "positions", "view")),
+                    "directed": True,
+                }
+            )
         )
 
     def _on_click(self, point: QPointF) -> None:

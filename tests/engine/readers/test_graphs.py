@@ -197,3 +197,45 @@ def test_a_node_table_brings_labels_attributes_and_isolated_nodes(compute, data,
 def test_bad_files_name_the_cause(write, name, content, message):
     with pytest.raises(InputError, match=f"{name}: .*{message}"):
         listed(write(name, content))
+
+
+@pytest.mark.parametrize(
+    "dress",
+    [
+        lambda rows: ["0,1,2,3,4", *rows],
+        lambda rows: ["a,b,c,d,e", *rows],
+        lambda rows: [f"{row}," for row in rows],
+        lambda rows: ['"","V1","V2","V3","V4","V5"', *(f'"{n}",{row}' for n, row in enumerate(rows, 1))],
+        lambda rows: [
+            ",a,b,c,d,e,Total",
+            *(f"{n},{r},9" for n, r in zip("abcde", rows, strict=True)),
+            "Total" + ",9" * 6,
+        ],
+    ],
+    ids=["numbered header", "column names", "trailing commas", "R", "totals"],
+)
+def test_a_matrix_as_people_save_it(write, dress):
+    matrix = np.random.default_rng(0).integers(0, 4, (5, 5))
+    edges = read_graph(write("m.csv", "\n".join(dress([",".join(map(str, row)) for row in matrix]))), Layout())
+    rebuilt = np.zeros((len(edges.names),) * 2)
+    rebuilt[edges.sources, edges.targets] = edges.weights
+    np.testing.assert_array_equal(rebuilt, matrix)
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        ("0.9,0.05,0.05\n0.1,0.8,0.1\n0.2,0.3,0.5", "an adjacency matrix"),
+        (",Ann,Bob,Cy\nAnn,0,1,2\nbob,1,0,0\nCy,0,1,0", "'bob' does not"),
+        ("citing,cited,year,month\n1001.2345,1002.1111,2010,4\n1002.1111,1003.5,2011,3", "which column"),
+        ("a b 1700000000\nb c 0\nc a 1700000500\nc b 1700000900", "looks like times"),
+    ],
+)
+def test_what_could_be_another_graph_is_asked_about(write, text, question):
+    with pytest.raises(InputError, match=question):
+        read_graph(write("g.csv", text), Layout())
+
+
+def test_the_edge_lists_of_networkx(write):
+    assert listed(write("g", "b a {'weight': 4}\na c {'weight': 0.5}")) == [("a", "c", 0.5), ("b", "a", 4)]
+    assert listed(write("g", "2 1 {}\n1 3 {}")) == [("1", "3", 1), ("2", "1", 1)]
