@@ -30,6 +30,7 @@ COMMANDS = (
     Command("close", "&File", "&Quit", ("Ctrl+Q",), starts_section=True),
     Command("undo", "&Edit", "&Undo", (_Key.Undo,)),
     Command("redo", "&Edit", "&Redo", ("Ctrl+Shift+Z", "Ctrl+Y")),
+    Command("paste", "&Edit", "&Paste a Table or Text", (_Key.Paste,), starts_section=True),
     Command("reset_settings", "&Edit", "Reset &Settings", starts_section=True),
     Command("escape", "&Edit", "&Cancel or Deselect", ("Esc",)),
     Command("reset_zoom", "&View", "Reset &Zoom", ("Ctrl+0",)),

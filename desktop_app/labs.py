@@ -4,11 +4,13 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Literal
 
 from .engine import formats
 from .engine.attention.settings import AttentionSettings
+from .engine.embeddings.settings import EmbeddingsSettings
 from .engine.errors import InputError
 from .engine.faces.settings import FacesSettings
 from .engine.graph.settings import GraphSettings
@@ -36,8 +38,11 @@ class Lab:
     patterns: tuple[str, ...] = ()  # for the file dialog
     suggested_models: tuple[str, ...] = ()
     saves_captures: bool = False
+    downloads: tuple[str, ...] = ()
 
     def source(self, location: str) -> Source:
+        if location in self.downloads and not Path(location).exists():
+            return Source("download", location)
         return Source.model(location) if self.suggested_models else Source.at(location)
 
     def engine(self) -> ModuleType:
@@ -107,7 +112,15 @@ LABS = {
             (_SMOLLM, "openai-community/gpt2", "google-bert/bert-base-uncased"),
         ),
         Lab(
-            "faces", "Faces", "eigenfaces", FacesSettings, formats.is_image_folder, "folder", "a folder of face images"
+            "faces",
+            "Faces",
+            "eigenfaces, and recognition with them",
+            FacesSettings,
+            formats.is_image_set,
+            "folder",
+            "a folder or zip file of face images, or an .npy, .npz or .mat file of them",
+            ("*.zip", "*.npy", "*.npz", "*.mat"),
+            downloads=("olivetti",),
         ),
         Lab(
             "graph",
@@ -117,6 +130,16 @@ LABS = {
             formats.is_graph,
             "file",
             "an edge list, an adjacency matrix, or GML, GraphML, GEXF, Pajek or node-link JSON",
+        ),
+        Lab(
+            "embeddings",
+            "Embeddings",
+            "embeddings and tables in their principal components, with exact neighbours",
+            EmbeddingsSettings,
+            formats.is_embeddings,
+            "file",
+            "a model, word vectors, an array, a table, or lines of text",
+            suggested_models=("openai-community/gpt2", "google-bert/bert-base-uncased", _SMOLLM),
         ),
     )
 }

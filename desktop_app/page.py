@@ -67,6 +67,9 @@ class Page(QFrame):
     def is_idle(self) -> bool:
         return self.session.is_idle and is_settled(self)
 
+    def edit(self, changes: dict[str, Any], gesture: object = None) -> None:
+        self.session.edit(self.view.completed(changes) if self.view else changes, gesture)
+
     def toggle_columns(self) -> None:
         self.shows_columns = not self.shows_columns
         self._on_changed()
@@ -139,7 +142,7 @@ class Page(QFrame):
             self._on_changed()
 
     def _on_form_edit(self, name: str, value: Any, gesture: object) -> None:
-        self.session.edit(self.view.completed({name: value}) if self.view else {name: value}, gesture)
+        self.edit({name: value}, gesture)
 
     def _on_view_edit(self, edit: Edit) -> None:
         self.session.edit(edit.changes, edit.gesture)

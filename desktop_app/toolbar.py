@@ -15,9 +15,9 @@ class Rail(QFrame):
     def __init__(self, lab_actions: Iterable[QAction]) -> None:
         super().__init__()
         self.setObjectName("rail")
-        self.setFixedWidth(76)
+        self.setFixedWidth(84)
         column = QVBoxLayout(self)
-        column.setContentsMargins(6, 2, 6, 6)
+        column.setContentsMargins(4, 2, 4, 6)
         column.setSpacing(4)
         self.buttons: dict[str, QToolButton] = {}
         for action in lab_actions:
@@ -25,7 +25,7 @@ class Rail(QFrame):
             button.setDefaultAction(action)
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             button.setIconSize(QSize(26, 26))
-            button.setFixedWidth(64)
+            button.setFixedWidth(76)
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             column.addWidget(button)
         column.addStretch()

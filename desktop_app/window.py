@@ -5,11 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QGridLayout, QMainWindow, QMenu, QStackedWidget, QWidget
 
 from . import actions, dialogs
+from .engine.downloads import DOWNLOADS
 from .engine.errors import InputError
 from .engine.formats import is_image
 from .engine.settings import Settings
@@ -103,16 +104,19 @@ class Window(QMainWindow):
         """A path or a model's name, in this lab if it fits and else in one that does."""
         try:
             source = lab.source(location) if lab else Source.model(location)
-            if lab is None:
-                here = self.session.lab
-                if is_image(source) and "image" in here.settings.model_fields:
-                    return self.session.edit({"image": source.location})
-                lab = here if here.accepts(source) else dialogs.ask_lab(self, labs_for(source))
-        except InputError as error:
-            self.session.refuse(error)
-        else:
             if lab:
                 self.show_lab(lab, source)
+            elif is_image(source) and "image" in self.session.lab.settings.model_fields:
+                self.page.edit({"image": source.location})
+            else:
+                self._open_where_it_fits(source)
+        except InputError as error:
+            self.session.refuse(error)
+
+    def _open_where_it_fits(self, source: Source) -> None:
+        here = self.session.lab
+        if lab := here if here.accepts(source) else dialogs.ask_lab(self, labs_for(source)):
+            self.show_lab(lab, source)
 
     # Commands, named in actions.COMMANDS
 
@@ -134,6 +138,10 @@ class Window(QMainWindow):
 
     def open_sample(self) -> None:
         self.session.open(SAMPLE)
+
+    def paste(self) -> None:
+        if (text := QGuiApplication.clipboard().text()).strip():
+            self._open_where_it_fits(Source.pasted(text))
 
     def save_picture(self) -> None:
         panel, suggested = (self.page.main_panel, Path(self.preferences.text("folder"), f"{self.session.lab.name}.png"))
@@ -181,7 +189,10 @@ class Window(QMainWindow):
         dialogs.tell(self, "Mouse and Keys", actions.shortcuts_text(self.commands))
 
     def show_about(self) -> None:
-        credit = "Flight routes: U.S. Bureau of Transportation Statistics, 2008. The other samples are generated."
+        credit = (
+            "Flight routes: U.S. Bureau of Transportation Statistics, 2008. "
+            "Word vectors: all-MiniLM-L6-v2, by Sentence Transformers. The other samples are generated."
+        )
         dialogs.tell(
             self, "About Eigenscope", f"Eigenscope shows the linear algebra inside ML and 3D graphics.\n\n{credit}"
         )
@@ -246,6 +257,8 @@ class Window(QMainWindow):
         recent = [location for name, location in self.preferences.recent() if name == lab.name]
         for location in dict.fromkeys([*recent, *lab.suggested_models]):
             self._offer(menu, location, location, lab)
+        for name in lab.downloads:
+            self._offer(menu, f"Download: {DOWNLOADS[name].title}", name, lab)
         if lab.suggested_models:
             menu.addAction("Another model…", self.open_model)
 

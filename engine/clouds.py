@@ -36,6 +36,19 @@ class Cloud:
     shares: NDArray[Any] | None = None  # of the area of all the discs
     axes: Sequence[str] = ()
     labelled: NDArray[Any] | None = None  # who gets a label first, if not by `order`
+    arrows: Sequence[tuple[str, NDArray[Any]]] = ()  # named vectors from the origin
+
+
+def within_reach(points: NDArray[Any]) -> tuple[NDArray[Any], float]:
+    """Scaled alike on every axis so that all but a few outliers lie within 1 of the origin, and the divisor."""
+    radii = np.linalg.norm(points[:: len(points) // 50_000 or 1], axis=1)
+    reach = min(float(radii.max()), 1.15 * float(np.quantile(radii, 0.995))) or float(radii.max()) or 1.0
+    return np.asarray(points / reach, np.float32), reach
+
+
+def shuffled(count: int) -> NDArray[Any]:
+    """An order in which any first part looks like the whole."""
+    return np.random.default_rng(0).permutation(np.arange(count, dtype=np.int32))
 
 
 def colouring_of(title: str, column: Names) -> Colouring:

@@ -32,9 +32,9 @@ class Explanation:
 
 
 class LazyRows(Sequence[Any]):
-    """Terms that are worked out as they scroll into view."""
+    """Terms or titles that are worked out as they scroll into view."""
 
-    def __init__(self, count: int, row: Callable[[int], Sequence[str | int | float]]) -> None:
+    def __init__(self, count: int, row: Callable[[int], Any]) -> None:
         self._count, self._row = count, row
 
     def __len__(self) -> int:
@@ -81,5 +81,5 @@ def bracketed(rows: Iterable[Iterable[float]], digits: int = 3) -> str:
     return rf"\begin{{bmatrix}} {body} \end{{bmatrix}}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"

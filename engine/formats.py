@@ -8,9 +8,24 @@ from pathlib import Path
 from .sources import Source
 
 MESH_SUFFIXES = (".obj", ".ply", ".stl", ".off", ".gltf", ".glb", ".xyz")
-IMAGE_SUFFIXES = (".pgm", ".ppm", ".pnm", ".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
+IMAGE_SUFFIXES = (
+    ".pgm",
+    ".ppm",
+    ".pnm",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".bmp",
+    ".gif",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".heic",
+    ".heif",
+)
 TENSOR_SUFFIXES = (".npy", ".npz", ".safetensors")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+VECTOR_SUFFIXES = (".vec", ".bin")
 GRAPH_SUFFIXES = (".gml", ".graphml", ".gexf", ".net", ".paj", ".mtx")
 
 
@@ -46,14 +61,24 @@ def is_config(source: Source) -> bool:
     return source.kind == "hub" or _has_config(source) or (_is_json(source) and not is_graph(source))
 
 
-def is_image_folder(source: Source) -> bool:
+def is_image_set(source: Source) -> bool:
+    if _is_file(source):
+        return source.path.suffix.lower() in (".zip", ".mat", ".npy", ".npz") and not is_graph(source)
     return source.kind == "path" and source.path.is_dir() and not (_has_config(source) or is_model(source))
 
 
 def is_table(source: Source) -> bool:
     """Edge lists come with any ending or none, so every file that is nothing else may be one."""
-    others = (*MESH_SUFFIXES, *IMAGE_SUFFIXES, *GRAPH_SUFFIXES, ".json")
+    others = (*MESH_SUFFIXES, *IMAGE_SUFFIXES, *GRAPH_SUFFIXES, *VECTOR_SUFFIXES, ".json", ".zip", ".mat")
     return _is_file(source) and suffix_of(source.path) not in others and not is_tensor_file(source)
+
+
+def is_embeddings(source: Source) -> bool:
+    is_array = (is_tensor_file(source) or (_is_file(source) and suffix_of(source.path) == ".mat")) and not is_graph(
+        source
+    )
+    is_vectors = _is_file(source) and suffix_of(source.path) in VECTOR_SUFFIXES
+    return source.kind == "memory" or is_model(source) or is_table(source) or is_array or is_vectors
 
 
 def is_graph(source: Source) -> bool:

@@ -47,6 +47,17 @@ class Matrix:
     def value(self, row: int, column: int) -> float:
         return float(self.block(slice(row, row + 1), slice(column, column + 1)))
 
+    def image_at(self, row: int, column: int) -> tuple[int, int, int]:
+        """Which image a cell belongs to, and its row and column there."""
+        height, width = self.image_shape or self.shape
+        return row // height * (self.columns.size // width) + column // width, row % height, column % width
+
+    def image_box(self, index: int) -> tuple[int, int, int, int]:
+        """Its first row and column, its height and its width."""
+        height, width = self.image_shape or self.shape
+        down, across = divmod(index, self.columns.size // width)
+        return down * height, across * width, height, width
+
     def whole(self) -> Tensor:
         return self.block(slice(0, self.rows.size), slice(0, self.columns.size))
 
@@ -62,12 +73,25 @@ def dense(name: str, values: Tensor, rows: Axis, columns: Axis, **options: Any) 
     return Matrix(name, rows, columns, lambda down, across: values[down, across], is_stored=True, **options)
 
 
-def montage(name: str, images: Tensor, across: int, titles: Sequence[str], **options: Any) -> Matrix:
-    """Images (count, height, width) laid side by side, `across` to a row."""
-    count, height, width = images.shape
-    down = -(-count // across)
-    blanks = images.new_full((down * across - count, height, width), torch.nan)
-    sheet = torch.cat([images, blanks]).view(down, across, height, width).transpose(1, 2)
-    rows, columns = Axis("pixel row", down * height), Axis("pixel column", across * width)
-    values = sheet.reshape(rows.size, columns.size)
-    return dense(name, values, rows, columns, image_shape=(height, width), image_titles=titles, **options)
+def montage(
+    name: str, images: Tensor, across: int, titles: Sequence[str], which: Tensor | None = None, **options: Any
+) -> Matrix:
+    """Images (count, height, width), or those at `which`, laid side by side, `across` to a row."""
+    _, height, width = images.shape
+    which = torch.arange(len(images), device=images.device) if which is None else which
+    down = -(-len(which) // across)
+    places = torch.cat([which, which.new_full((down * across - len(which),), -1)]).view(down, across)
+
+    def block(rows: slice, columns: slice) -> Tensor:
+        top, left = rows.start // height, columns.start // width
+        shown = places[top : -(-rows.stop // height), left : -(-columns.stop // width)]
+        cells = images.index_select(0, shown.clamp(min=0).flatten()).view(*shown.shape, height, width)
+        cells[shown < 0] = torch.nan
+        sheet = cells.transpose(1, 2).reshape(len(shown) * height, -1)
+        return sheet[rows.start - top * height :, columns.start - left * width :][
+            : rows.stop - rows.start, : columns.stop - columns.start
+        ]
+
+    options = {"limits": options.get("limits") or limits_of(images), **options}
+    axes = Axis("pixel row", down * height), Axis("pixel column", across * width)
+    return Matrix(name, *axes, block, is_stored=True, image_shape=(height, width), image_titles=titles, **options)

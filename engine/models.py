@@ -20,6 +20,7 @@ class Model:
             if hasattr(network, "peft_config") and hasattr(network, "get_base_model")
             else network
         )
+        self.whole = network  # with any task head
         self.network = network if network.can_generate() else network.base_model
         self.processor = processor
         self.newest: object = None  # what was last asked of it; a pass for anything older may give way
@@ -53,11 +54,13 @@ class Model:
             for piece, name in zip(pieces, raw, strict=True)
         ]
 
+    def names(self, ids: Sequence[int]) -> list[str]:
+        """Each token's text or, for part of a character, its number."""
+        pieces = zip(ids, self.pieces(ids), strict=True)
+        return [piece if piece and "\ufffd" not in piece else f"⟨{token}⟩" for token, piece in pieces]
+
     def labels(self, ids: Sequence[int]) -> list[str]:
-        return [
-            visible(piece) if piece and "\ufffd" not in piece else f"⟨{token}⟩"
-            for token, piece in zip(ids, self.pieces(ids), strict=True)
-        ]
+        return list(map(visible, self.names(ids)))
 
     @contextmanager
     def one_pass(self, attention: str | None = None) -> Iterator[None]:

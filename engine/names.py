@@ -1,5 +1,6 @@
 """Many texts, held in Arrow so that a million of them are not a million Python objects."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any, overload
 
@@ -10,12 +11,16 @@ from numpy.typing import NDArray
 
 from .devices import CPU, require_memory
 
+_SCANS = 12
+
 
 class Names(Sequence[str]):
     def __init__(self, texts: Any) -> None:
         is_arrow = isinstance(texts, pa.Array | pa.ChunkedArray)
         array = texts.cast(pa.large_string()) if is_arrow else pa.array(texts, pa.large_string())
         self.array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+        self._searches = 0
+        self._sorted: NDArray[Any] | None = None
 
     def __len__(self) -> int:
         return len(self.array)
@@ -28,8 +33,15 @@ class Names(Sequence[str]):
         return self.array[index].to_pylist() if isinstance(index, slice) else self.array[index].as_py()
 
     def find(self, text: str) -> int | None:
-        index: int = pc.index(self.array, text).as_py()
-        return None if index < 0 else index
+        """The first such text. An index is built once it has been asked often enough to pay."""
+        self._searches += 1
+        if self._searches < _SCANS or self.array.null_count:
+            index: int = pc.index(self.array, text).as_py()
+            return None if index < 0 else index
+        if self._sorted is None:
+            self._sorted = pc.array_sort_indices(self.array).to_numpy()
+        place = bisect_left(self._sorted, text, key=lambda row: self[int(row)])
+        return int(self._sorted[place]) if place < len(self) and self[int(self._sorted[place])] == text else None
 
     def containing(self, text: str) -> NDArray[np.bool_]:
         return np.asarray(pc.match_substring(self.array, text, ignore_case=True).fill_null(False))

@@ -12,3 +12,4 @@ class Preview:
     has_header: bool
     separator: str
     meaning: str = ""  # of the whole, where its columns have no roles
+    uses: Sequence[str] = ()  # of each column while it has no role

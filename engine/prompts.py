@@ -15,7 +15,7 @@ from torch import Tensor
 
 from .errors import AmbiguousInputError, InputError
 from .models import Model, visible
-from .readers.images import read_photo
+from .readers.pictures import read_photo
 from .readers.words import Array
 
 _ROLE = re.compile(r"^(system|user|assistant|tool):[ \t]*", re.MULTILINE | re.IGNORECASE)

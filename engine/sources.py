@@ -10,11 +10,12 @@ from uuid import uuid4
 from .errors import InputError, blaming
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_FILE_ENDING = re.compile(r"(?i)\.(json|np[yz]|safetensors|txt|[ct]sv|vec|bin|gz|bz2|parquet|xlsx?|mat)$")
 
 
 @dataclass(frozen=True)
 class Source:
-    kind: Literal["sample", "path", "hub", "memory"]
+    kind: Literal["sample", "path", "hub", "download", "memory"]
     location: str = ""
     stamp: str = ""  # differs when the same location may hold something else
     value: object = field(default=None, compare=False, repr=False)
@@ -34,11 +35,7 @@ class Source:
         """A local file or folder if there is one, else a name on the Hugging Face hub."""
         if not name.strip():
             raise InputError("the model's name is empty")
-        if (
-            Path(name).exists()
-            or name.endswith((".json", ".npy", ".npz", ".safetensors"))
-            or not _HUB_NAME.fullmatch(name)
-        ):
+        if Path(name).exists() or _FILE_ENDING.search(name) or not _HUB_NAME.fullmatch(name):
             return cls.at(name)
         return cls("hub", name)
 
@@ -46,6 +43,10 @@ class Source:
     def holding(cls, value: object) -> Self:
         """A caller's own value or model. It is never changed."""
         return cls("memory", type(value).__name__, uuid4().hex, value)
+
+    @classmethod
+    def pasted(cls, text: str) -> Self:
+        return cls("memory", "Pasted text", uuid4().hex, text)
 
     @property
     def path(self) -> Path:

@@ -30,6 +30,7 @@ def halvings(count: int) -> list[int]:
 
 class CloudView(Scene):
     picked = Signal(object)  # a row, or None
+    labels_all = False  # whether other rows keep their labels beside the noted ones
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,6 +50,10 @@ class CloudView(Scene):
     @property
     def is_solid(self) -> bool:
         return self.cloud is not None and self.cloud.points.shape[1] == 3
+
+    @property
+    def colours(self) -> NDArray[Any]:
+        return self._legend.colours
 
     def set_cloud(self, cloud: Cloud | None) -> None:
         old, self.cloud = self.cloud, cloud
@@ -151,6 +156,7 @@ class CloudView(Scene):
             return
         colours = theme.current()
         self._paint_axes(painter)
+        self._paint_arrows(painter)
         if self.chosen is not None:
             painter.setPen(QPen(QColor(colours.text), 2))
             painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -169,8 +175,9 @@ class CloudView(Scene):
         colours, metrics = theme.current(), painter.fontMetrics()
         rows, places = self.candidates()
         radii, room = self.diameters(rows) / 2, QRectF(self.rect()).adjusted(2, _KEY, -2, -2)
-        is_small = len(self._sizes) <= _CANDIDATES
+        is_small, noted = len(self._sizes) <= _CANDIDATES, {self.chosen, *self.noted}
         most = len(rows) if is_small else max(len(self.noted) + 1, self.width() * self.height() // 16_000)
+        most += len(self.noted) * self.labels_all
         taken = [
             QRectF(x - r, y - r, 2 * r, 2 * r)
             for (x, y), r in zip(places[:most].tolist(), (0.8 * radii).tolist(), strict=False)
@@ -183,9 +190,9 @@ class CloudView(Scene):
             for shift in ((0, down), (0, -down), (across, 0), (-across, 0)):
                 box.moveCenter(QPointF(x + shift[0], y + shift[1]))
                 if room.contains(box) and (row == self.chosen or not any(map(box.intersects, taken))):
-                    taken.append(box.adjusted(*((-1, 0, 1, 0) if is_small or self.noted else (-6, -5, 6, 5))))
+                    taken.append(box.adjusted(*((-1, 0, 1, 0) if is_small or row in noted else (-6, -5, 6, 5))))
                     painter.fillRect(box, theme.faded(colours.panel, 0.72))
-                    painter.setPen(QColor(colours.text))
+                    painter.setPen(QColor(colours.muted if self.noted and row not in noted else colours.text))
                     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
                     most -= 1
                     break
@@ -198,7 +205,9 @@ class CloudView(Scene):
         ranked = self.cloud.order if self.cloud.labelled is None else self.cloud.labelled
         first = np.array(([] if self.chosen is None else [self.chosen]) + self.noted, np.intp)
         is_deep = not self.is_moving and self.turntable.zoom > 4
-        rows = np.concatenate([first, ranked[: 0 if self.noted else None if is_deep else _SEARCHED]])
+        rows = np.concatenate(
+            [first, ranked[: 0 if self.noted and not self.labels_all else None if is_deep else _SEARCHED]]
+        )
         places = (self.project()[rows] if is_deep else self.project(rows))[:, :2]
         seen = np.flatnonzero(
             (places[:, 0] > 0) & (places[:, 0] < self.width()) & (places[:, 1] > 0) & (places[:, 1] < self.height())
@@ -271,3 +280,15 @@ class CloudView(Scene):
             box.moveTop(min(max(box.top(), _KEY), self.height() - 16))
             painter.setPen(QColor(colours.muted))
             painter.drawText(box, title)
+
+    def _paint_arrows(self, painter: QPainter) -> None:
+        assert self.cloud
+        matrix, colours = self.to_pixels, theme.current()
+        origin = QPointF(*matrix[:2, 3])
+        for name, vector in self.cloud.arrows:
+            shaft = QLineF(origin, origin + QPointF(*(matrix[:2, : len(vector)] @ vector)))
+            barbs = [QLineF.fromPolar(8, shaft.angle() + turn).translated(shaft.p2()) for turn in (155, -155)]
+            for colour, width in ((colours.panel, 4), (colours.text, 1.8)):
+                painter.setPen(QPen(QColor(colour), width, c=Qt.PenCapStyle.RoundCap))
+                painter.drawLines([shaft, *barbs])
+            draw_chip(painter, name[:30], shaft.p2() + QPointF(4, 2), QRectF(self.rect()), 0.8)

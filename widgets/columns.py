@@ -11,7 +11,8 @@ from eigenscope.engine.settings import Spec
 
 from .text import label
 
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_MARKS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_SEPARATORS = {mark: f"separated by {name}" for mark, name in _MARKS.items()}
 _MOST_COLUMNS = 40
 
 
@@ -44,7 +45,9 @@ class Columns(QScrollArea):
             if self._roles and not preview.meaning:
                 picker = QComboBox()
                 picker.setAccessibleName(f"Role of column {title}")
-                picker.addItems(["not used", *(spec.title for spec in self._roles)])
+                picker.addItems(
+                    [preview.uses[column] if preview.uses else "not used", *(spec.title for spec in self._roles)]
+                )
                 roles = (
                     index for index, held in enumerate(self._titles.values(), 1) if str(held).lower() == title.lower()
                 )
@@ -56,8 +59,8 @@ class Columns(QScrollArea):
             for row, cells in enumerate(preview.rows, 2):
                 grid.addWidget(label(" ".join(cells[column].split())[:40]), row, column)
         header = "a header" if preview.has_header else "no header"
-        about = f"{preview.count:,} rows and {header}\nseparated by {_SEPARATORS[preview.separator]}"
-        about = f"{about}\n{preview.meaning}".strip()
+        about = f"{preview.count:,} rows and {header}"
+        about = "\n".join(filter(None, [about, _SEPARATORS.get(preview.separator), preview.meaning]))
         grid.addWidget(
             label(about, "muted"), 0, len(titles), 3, 1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop
         )

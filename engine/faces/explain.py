@@ -4,12 +4,13 @@ from torch import Tensor
 
 from ..explanation import Explanation, number, operand, product_rows, step, sum_of_products
 from ..pca import Pca
+from .settings import Distance
 
 
 def explain_rebuild(pca: Pca, face: Tensor, codes: Tensor, name: str) -> Explanation:
     k, ratios = len(codes), pca.explained_variance_ratio
     terms = " + ".join(rf"{operand(code, 3)}\,u_{{{index + 1}}}" for index, code in enumerate(codes[:2].tolist()))
-    kept, total = float(pca.spectrum[:k].sum()), float(pca.spectrum.sum())
+    kept, total = float(pca.variances[:k].sum()), pca.total
     error = float((face - pca.rebuild(codes)).square().mean().sqrt())
     return Explanation(
         f"{name}, rebuilt from {k} eigenfaces",
@@ -49,7 +50,7 @@ def explain_pixel(pca: Pca, face: Tensor, codes: Tensor, row: int, column: int, 
 
 
 def explain_component(pca: Pca, face: Tensor, index: int, name: str) -> Explanation:
-    i, variance, total = index + 1, float(pca.spectrum[index]), float(pca.spectrum.sum())
+    i, variance, total = index + 1, float(pca.variances[index]), pca.total
     direction, centred = pca.components[index], face - pca.mean
     u, x = direction.tolist(), centred.tolist()
     return Explanation(
@@ -69,3 +70,29 @@ def explain_component(pca: Pca, face: Tensor, index: int, name: str) -> Explanat
         ("pixel", "u", "x − μ", "product"),
         product_rows(u, x),
     )
+
+
+def explain_distance(a: Tensor, b: Tensor, distance: Distance, first: str, second: str) -> Explanation:
+    """Between two prepared points."""
+    left, right, title = a.tolist(), b.tolist(), f"From {first} to {second}"
+    if distance == "cosine":
+        cosine = float(a @ b)
+        steps = [
+            step(
+                "The coefficients, scaled to length 1",
+                rf"a\cdot b = {number(cosine)}",
+                *sum_of_products(left, right, 3),
+            ),
+            step("The distance", rf"1 - a\cdot b = {number(1 - cosine)}"),
+        ]
+        return Explanation(
+            title, steps, ("i", "a", "b", "product"), [(i + 1, *row) for i, *row in product_rows(left, right)]
+        )
+    squares = (a - b).square().tolist()
+    caption = "Between the coefficients" + ", each over its standard deviation" * (distance == "whitened")
+    lines = (
+        rf"d^2 = ({number(left[0], 3)} - {operand(right[0], 3)})^2 + \cdots = {number(sum(squares))}",
+        f"d = {number(sum(squares) ** 0.5)}",
+    )
+    rows = list(zip(range(1, len(left) + 1), left, right, squares, strict=True))
+    return Explanation(title, [step(caption, *lines)], ("i", "a", "b", "(a − b)²"), rows)

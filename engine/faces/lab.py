@@ -1,139 +1,111 @@
-"""From a folder of faces to eigenfaces, and one face rebuilt from them."""
+"""From images of faces to eigenfaces, and on to the topic that is asked for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
 
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from .. import pca
-from ..checks import Check
 from ..context import Context
-from ..devices import precise, to_host
+from ..devices import precise
+from ..downloads import path_of
 from ..errors import InputError, blaming
-from ..explanation import Explanation, Selection
-from ..matrix import Matrix, montage
-from ..progress import Progress, silent
-from ..readers.images import Images, read_images
-from ..result import Result
-from ..settings import FormHints, require_index
+from ..readers.image_arrays import read_image_array
+from ..readers.images import Images, read_images, read_like
+from ..settings import require_index
 from ..sources import Source
-from .explain import explain_component, explain_pixel, explain_rebuild
+from .basis import Basis
+from .matching import Fold, People, cross_validation, rows_of
+from .rebuilding import Mixing, Rebuilding, Repairing, Steps
+from .recognising import Recognising, Trial, identify
+from .result import FacesResult
 from .sample import drawn_faces
 from .settings import FacesSettings
 
-_AUTOMATIC_COMPONENTS = 40
-_GALLERY_PAGE = 12
-
-
-@dataclass(frozen=True)
-class FacesResult(Result):
-    images: Images
-    x: Tensor  # (images, pixels)
-    pca: pca.Pca
-    k: int
-    face: int
-    page_start: int
-    is_sample: bool
-
-    gallery_across = 6
-
-    @property
-    def device(self) -> torch.device:
-        return self.x.device
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.images.pixels.shape[1], self.images.pixels.shape[2]
-
-    @property
-    def caption(self) -> str:
-        kind = "drawn faces" if self.is_sample else "images"
-        return f"{len(self.x):,} {kind} of {len(set(self.images.people)):,} people · {self.shape[1]}×{self.shape[0]}"
-
-    @property
-    def notes(self) -> Sequence[str]:
-        return self.images.notes
-
-    @cached_property
-    def codes(self) -> Tensor:
-        return self.pca.project(self.x[self.face], self.k)
-
-    @cached_property
-    def rebuilding(self) -> Matrix:
-        """The mean, the rebuilt face and the original, side by side."""
-        faces = torch.stack([self.pca.mean, self.pca.rebuild(self.codes), self.x[self.face]]).view(3, *self.shape)
-        titles = ("Mean face", f"Rebuilt from k = {self.k}", self.images.names[self.face])
-        return montage("rebuilding", faces, 3, titles, limits=(0.0, 1.0), quantity="brightness")
-
-    @property
-    def cumulative_variance(self) -> Tensor:
-        return self.pca.explained_variance_ratio.cumsum(0)[: len(self.pca.components)]
-
-    def gallery(self) -> Matrix:
-        """One page of eigenfaces."""
-        first = self.page_start
-        page = self.pca.components[first : first + _GALLERY_PAGE].view(-1, *self.shape)
-        titles = [f"u{index + 1}" for index in range(first, first + len(page))]
-        reach = 3.5 / self.x.shape[1] ** 0.5  # a unit vector's entries have a root mean square of 1/√pixels
-        return montage("eigenfaces", page, self.gallery_across, titles, limits=(-reach, reach), quantity="entry")
-
-    def summary(self) -> dict[str, Any]:
-        return {
-            "images": len(self.x),
-            "people": len(set(self.images.people)),
-            "components": self.k,
-            "explained_variance": float(self.cumulative_variance[self.k - 1]),
-        }
-
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        return {
-            "mean": to_host(self.pca.mean.view(self.shape)),
-            "components": to_host(self.pca.components[: self.k].view(-1, *self.shape)),
-            "explained_variance_ratio": to_host(self.pca.explained_variance_ratio[: self.k]),
-        }
-
-    def checks(self, progress: Progress = silent) -> list[Check]:
-        return self.pca.checks(self.x, self.k)
-
-    def explain(self, selection: Selection | None, step: int = 0) -> Explanation:
-        face, name = self.x[self.face], self.images.names[self.face]
-        if selection is None:
-            return explain_rebuild(self.pca, face, self.codes, name)
-        if selection.item == "component":
-            return explain_component(self.pca, face, selection.row, name)
-        return explain_pixel(self.pca, face, self.codes, selection.row, selection.column, self.shape[1])
-
-    def holds(self, selection: Selection) -> bool:
-        return selection.item != "component" or selection.row < len(self.pca.components)
-
-    def hints(self) -> FormHints:
-        count = len(self.pca.components)
-        highest = {"components": count, "face": len(self.x) - 1, "page": (count - 1) // _GALLERY_PAGE}
-        return FormHints({"components": self.k}, highest)
+_AUTOMATIC_COMPONENTS, _AUTOMATIC_FOLDS = 40, 10
+_FOLD_COMPONENTS = 256  # at a time, so that the slider seldom needs new folds
+_TOPICS = {"steps": Steps, "mix": Mixing, "repair": Repairing}
 
 
 def compute(source: Source, settings: FacesSettings, context: Context) -> FacesResult:
-    def load() -> tuple[Images, Tensor]:
-        images = drawn_faces() if source.kind == "sample" else read_images(source.path, context.progress)
-        return images, torch.from_numpy(images.pixels).flatten(1).to(precise(context.device))
-
-    images, x = context.stage("images", source, "load", load)
+    is_array = source.kind == "download" or source.path.suffix.lower() in (".npy", ".npz", ".mat")
+    is_array &= not source.path.is_dir()
+    images, x, people = _load(source, is_array, settings, context)
     require_index("face", settings.face, len(x))
+    require_index("other", settings.other or 0, len(x))
+    is_by_share = settings.variance is not None and not settings.components
     wanted = settings.components or _AUTOMATIC_COMPONENTS
-    fitted = None if context.pictures else wanted  # the slider reaches every component
-    context.progress("Finding the eigenfaces", None)
-    with blaming(source.location):
-        model = context.stage("pca", (source, fitted), "compute", lambda: pca.fit(x, fitted))
-        if (settings.components or 0) > len(model.components):
-            raise InputError(f"{wanted} components were asked for, and the images span only {len(model.components)}")
-    pages = -(-len(model.components) // _GALLERY_PAGE)
-    k, page_start = min(wanted, len(model.components)), min(settings.page, pages - 1) * _GALLERY_PAGE
-    result = FacesResult(images, x, model, k, settings.face, page_start, source.kind == "sample")
-    if context.pictures:
+    fitted = None if context.pictures or is_by_share else wanted  # the slider reaches every component
+
+    def fit() -> Basis:
+        context.progress("Finding the eigenfaces", None)
+        trained = rows_of(~people.split(settings.train_per_person), x) if settings.train_per_person else None
+        return Basis(images, x, trained, pca.fit(x if trained is None else x[trained], fitted, context.progress))
+
+    with blaming(source.location or "the sample"):
+        basis = context.stage("pca", (images, fitted, settings.train_per_person), "compute", fit)
+        if (settings.components or 0) > (count := len(basis.pca.components)):
+            raise InputError(f"{wanted} components were asked for, and the images span only {count}")
+    k = basis.pca.enough_for(settings.variance or 0) if is_by_share else min(wanted, count)
+    topic = _TOPICS.get(settings.topic, Rebuilding)(basis, settings, k)
+    if settings.topic == "recognise":
+        topic = _recognising(topic, people, context)
+    with context.timed("compute"):
+        topic.summary()
+        if context.pictures:
+            _ = topic.figures, basis.space if settings.topic == "space" else None
+    return FacesResult(topic, source.kind == "sample", is_array)
+
+
+def _load(source: Source, is_array: bool, settings: FacesSettings, context: Context) -> tuple[Images, Tensor, People]:
+    choices = (settings.tensor, settings.height, settings.transposed)
+
+    def load() -> tuple[Images, Tensor, People]:
+        if source.kind == "sample":
+            images = drawn_faces()
+        elif is_array:
+            images = read_image_array(path_of(source, context.progress), *choices)
+        else:
+            images = read_images(source.path, context.progress, settings.align)
+        return images, torch.from_numpy(images.pixels).flatten(1).to(precise(context.device)), People.of(images.people)
+
+    return context.stage("images", (source, choices if is_array else settings.align), "load", load)
+
+
+def _recognising(topic: Rebuilding, people: People, context: Context) -> Recognising:
+    basis, settings, k = topic.basis, topic.settings, topic.k
+    depth = -(-k // _FOLD_COMPONENTS) * _FOLD_COMPONENTS if context.pictures else k
+
+    def split() -> Trial:
+        if settings.train_per_person:
+            return Trial([Fold.of(basis.x, people, people.split(settings.train_per_person), basis.pca)], people)
+        return Trial(
+            cross_validation(basis.x, people, settings.folds or _AUTOMATIC_FOLDS, depth, context.progress), people
+        )
+
+    recognising = Recognising(basis, settings, k, people, "", [], None)
+    if settings.image:
+        people.require_names()
+        file = Source.at(settings.image)
+        grey = context.stage(
+            "photo",
+            (file, basis.images, settings.align),
+            "load",
+            lambda: read_like(file.path, basis.images, settings.align),
+        )
         with context.timed("compute"):
-            _ = result.rebuilding
-    return result
+            photo = basis.x.new_tensor(grey).flatten()
+            found = identify(basis, people, file.path, photo, k, settings.distance, settings.threshold)
+        recognising = replace(recognising, identity=found)
+        if not (context.pictures or settings.folds or settings.train_per_person):
+            return recognising
+    try:
+        trial = context.stage("trial", (basis, settings.folds, depth), "compute", split)
+    except InputError as error:
+        if not context.pictures:
+            raise
+        return replace(recognising, trial=str(error))
+    curves = (
+        context.stage("curves", trial, "picture", lambda: trial.curves(context.progress)) if context.pictures else []
+    )
+    return replace(recognising, trial=trial, curves=curves)

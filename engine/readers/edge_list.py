@@ -56,7 +56,7 @@ def read_edge_list(path: Path, layout: Layout) -> EdgeList:
 def _from_list(table: Table, layout: Layout) -> EdgeList:
     table = _without_braces(table)
     ends = _end_columns(table, layout)
-    names, sources, targets = _number_nodes(*(table.columns[column] for column in ends))
+    names, sources, targets = _number_nodes(*(_ids(table, column) for column in ends))
     _require_sound_ids(table, ends, names)
 
     weight_column = _weight_column(table, layout, ends)
@@ -83,6 +83,11 @@ def _without_braces(table: Table) -> Table:
     if marks == {"{'weight':"} and len(table.columns) == 4:
         return replace(table.cropped(len(table), 3), columns=[*table.columns[:2], pc.utf8_rtrim(table.columns[3], "}")])
     return table.cropped(len(table), 2) if marks == {"{}"} else table
+
+
+def _ids(table: Table, column: int) -> Any:
+    is_whole = pa.types.is_integer(table.columns[column].type)
+    return table.columns[column] if is_whole else table.texts(column).array.fill_null("NaN")
 
 
 def _number_nodes(sources: Any, targets: Any) -> tuple[Names, Array, Array]:

@@ -1,132 +1,191 @@
-"""A folder of images, as grey pixels of one size with a person's name each."""
+"""A folder or zip file of images, as grey pixels of one size with a person's name each."""
 
+import io
 import math
+import os
 import re
+import zipfile
+import zlib
 from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 import numpy as np
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
+from ..devices import CPU, require_memory
 from ..errors import InputError, blaming
+from ..explanation import counted
 from ..formats import IMAGE_SUFFIXES
 from ..progress import Progress, silent
+from . import aligning
+from .pictures import NoImageError, Picture, fitted, longest_side, read_grey
 from .words import Array
 
 LONGEST_SIDE = 256  # larger images are scaled down as they are read
-MAX_FILES = 200_000
-# Pillow would hand an EPS file to Ghostscript, which runs it.
-_FORMATS = ("PPM", "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
-_BATCH = 64
+PHOTO_SIDE = 1000  # from here on, an image is more likely a scene than a cropped face
+MAX_FILES, MAX_MEMBER_BYTES = 200_000, 1 << 28
+_BATCH, _NAMED = 32, 20
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}  # folders that name no person
+_NOBODY = re.compile(
+    r"(?i)(_?(img|dsc[nf]?|pxl|p|image|photo|pic|face|frame|scan|dcim))?([-_ ()\d]*|\d{3}[a-z]{5})|[-\da-f]{32,}"
+)
+Files = dict[str, Callable[[], IO[bytes]]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Images:
     pixels: Array  # (images, height, width) float32 in 0–1
     names: list[str]
-    people: list[str]
+    people: list[str]  # empty where an image names nobody
     notes: tuple[str, ...] = ()
+    left_out: int = 0
+    is_aligned: bool = False
+    is_transposed: bool = False
 
 
-@dataclass(frozen=True)
-class _Picture:
-    grey: Array
-    was_large: bool
-
-
-def read_images(folder: Path, progress: Progress = silent) -> Images:
-    with blaming(folder):
-        if not folder.is_dir():
-            raise InputError("this is a file, and a folder of face images is needed")
-        paths = _files(folder, progress)
-        pictures: dict[str, _Picture] = {}
-        notes = []
-        with ThreadPoolExecutor() as pool:
-            for start in range(0, len(paths), _BATCH):
-                progress("Reading images", start / len(paths))
-                batch = paths[start : start + _BATCH]
-                for path, read in zip(batch, pool.map(_read_image, batch), strict=True):
-                    name = path.relative_to(folder).as_posix()
-                    if isinstance(read, _Picture):
-                        pictures[name] = read
-                    elif read:
-                        notes.append(f"Left out {name}: {read}")
+def read_images(path: Path, progress: Progress = silent, align: bool | None = False) -> Images:
+    """With `align` None, faces are looked for if the images are photos."""
+    with blaming(path), _files(path, progress) as files:
+        notes: list[str] = []
+        if align and not aligning.is_available():
+            raise InputError(aligning.MISSING)
+        is_aligned = align or (align is None and _are_photos(files))
+        if is_aligned and not aligning.is_available():
+            is_aligned, notes = False, [f"The photos are used whole: {aligning.MISSING}"]
+        pictures, faults = _read_all(files, is_aligned, progress)
+        if align is None and is_aligned and len(pictures) < max(len(faults), 2):
+            is_aligned, notes = False, ["Most photos show no face that could be found, so they are used whole"]
+            pictures, faults = _read_all(files, False, progress)
         if len(pictures) < 2:
-            raise InputError(". ".join([f"found {len(pictures)} usable images, and PCA needs two", *notes[:3]]))
+            raise InputError(". ".join([f"found {len(pictures)} usable images, and PCA needs two", *faults[:3]]))
 
+    notes += [*faults[:_NAMED], *[f"Left out {len(faults) - _NAMED:,} more"] * (len(faults) > _NAMED)]
     shapes = [picture.grey.shape for picture in pictures.values()]
     shape, matching = Counter(shapes).most_common(1)[0]
     if 2 * matching <= len(shapes):  # with no majority, a few icons must not decide
         shape = sorted(shapes, key=math.prod)[len(shapes) // 2]
         matching = shapes.count(shape)
-    if large := sum(picture.was_large for picture in pictures.values()):
-        notes.append(f"Scaled {large:,} images down to {LONGEST_SIDE} pixels a side")
+    if not is_aligned and (large := sum(picture.side > LONGEST_SIDE for picture in pictures.values())):
+        notes.append(f"Scaled {counted(large, 'image')} down to {LONGEST_SIDE} pixels a side")
     if matching < len(pictures):
-        notes.append(f"Fitted {len(pictures) - matching:,} images to {shape[1]}×{shape[0]}")
-    pixels = np.stack([_fitted(picture.grey, shape) for picture in pictures.values()])
-    return Images(pixels, list(pictures), _people(list(pictures)), tuple(notes))
+        notes.append(f"Fitted {counted(len(pictures) - matching, 'image')} to {shape[1]}×{shape[0]}")
+    pixels = np.stack([fitted(picture.grey, shape) for picture in pictures.values()])
+    return Images(pixels, list(pictures), _people(list(pictures)), tuple(notes), len(faults), bool(is_aligned))
 
 
-def _files(folder: Path, progress: Progress) -> list[Path]:
-    paths, pending = [], [folder]
+def read_like(path: Path, images: Images, align: bool | None) -> Array:
+    """A new image, prepared as a set's own were."""
+    shape = images.pixels.shape[1:]
+    with blaming(path), path.open("rb") as file:
+        is_photo = align is None and aligning.is_available() and (longest_side(file) or 0) > 2 * max(*shape, 200)
+        if not (images.is_aligned or is_photo):
+            return fitted(read_grey(file, LONGEST_SIDE).grey, shape)
+        if (face := aligning.aligned(read_grey(file, aligning.WORKING_SIDE).grey, shape)) is None:
+            raise InputError("no face was found in it")
+        return face
+
+
+@contextmanager
+def _files(path: Path, progress: Progress) -> Iterator[Files]:
+    def in_order(files: Files) -> Files:
+        return {name: files[name] for name in sorted(files, key=_natural_order)}
+
+    if path.is_dir():
+        yield in_order({file.relative_to(path).as_posix(): partial(io.FileIO, file) for file in _walk(path, progress)})
+        return
+    try:
+        archive = zipfile.ZipFile(path)
+    except zipfile.BadZipFile as error:
+        raise InputError(
+            "this is a single file, and a folder, a whole zip file or an array of faces is needed"
+        ) from error
+    with archive:
+        members = [m for m in archive.infolist() if not (m.is_dir() or any(map(_is_hidden, m.filename.split("/"))))]
+        _require_few(len(members))
+        yield in_order({member.filename: partial(_unpacked, archive, member) for member in members})
+
+
+def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    if member.file_size > MAX_MEMBER_BYTES:
+        raise InputError(f"it holds more than the limit of {MAX_MEMBER_BYTES >> 20} MB")
+    try:
+        with archive.open(member) as file:
+            return io.BytesIO(file.read(member.file_size))
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        raise InputError("it is damaged or locked with a password") from error
+
+
+def _walk(folder: Path, progress: Progress) -> list[Path]:
+    paths, pending, seen = [], [folder], {folder.resolve(), *folder.resolve().parents}
     while pending:
         progress("Listing images", None)
         for path in pending.pop().iterdir():
-            if path.name.startswith((".", "__MACOSX")):
+            if _is_hidden(path.name):
                 continue
             if path.is_file():
                 paths.append(path)
-            elif path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):
+            elif path.is_dir() and path.resolve() not in seen:
+                seen.add(path.resolve())
                 pending.append(path)
-            if len(paths) + len(pending) > MAX_FILES:
-                raise InputError(f"the folder holds more than the limit of {MAX_FILES:,} files")
-    return sorted(paths, key=_natural_order)
+            _require_few(len(paths) + len(pending))
+    return paths
 
 
-def _natural_order(path: Path) -> list[str | int]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", str(path).lower()))]
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "__MACOSX")) and name not in (".", "..")
 
 
-def _read_image(path: Path) -> _Picture | str | None:
-    """The picture, or why it is unusable, or None for a file that is no image."""
-    try:
-        with Image.open(path, formats=_FORMATS) as image:
-            if surplus := _surplus_bytes(image, path):
-                return f"it is damaged, {surplus} bytes longer than its pixels"
-            was_large = max(image.size) > LONGEST_SIDE
-            image.draft("L", (LONGEST_SIDE, LONGEST_SIDE))
-            ImageOps.exif_transpose(image, in_place=True)
-            # convert("L") would clip 16-bit grey.
-            white = 65535 if image.mode.startswith("I") else 1 if image.mode == "F" else 255
-            is_unscaled = image.format == "TIFF" and image.mode in ("F", "I")  # nothing says what white is
-            grey = (image.convert("L") if white == 255 else image).convert("F")
-            grey.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.BOX)
-    except UnidentifiedImageError:
-        return "it is not an image that can be read" if path.suffix.lower() in (*IMAGE_SUFFIXES, ".heic") else None
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        return f"it is damaged or cut short ({error})"
-    pixels = np.asarray(grey)
-    if is_unscaled:
-        white = next((white for white in (1, 255, 65535) if pixels.max() <= 1.001 * white), pixels.max())
-    pixels = pixels / np.float32(white)
-    return _Picture(pixels, was_large) if np.isfinite(pixels).all() else "it has NaN or infinite pixels"
+def _require_few(count: int) -> None:
+    if count > MAX_FILES:
+        raise InputError(f"it holds more than the limit of {MAX_FILES:,} files")
 
 
-def _surplus_bytes(image: ImageFile.ImageFile, path: Path) -> int:
-    """A PGM whose newline bytes were rewritten in transfer still decodes; only its length gives it away."""
-    if image.format != "PPM" or image.mode not in ("L", "RGB") or image.tile[0].codec_name != "raw":
-        return 0
-    surplus = path.stat().st_size - image.tile[0].offset - image.width * image.height * len(image.mode)
-    return 0 if surplus < 0 or (surplus == 1 and path.read_bytes().endswith(b"\n")) else surplus
+def _natural_order(name: str) -> list[str | int]:
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.lower()))]
 
 
-def _fitted(grey: Array, shape: tuple[int, ...]) -> Array:
-    if grey.shape == shape:
-        return grey
-    return np.asarray(ImageOps.fit(Image.fromarray(grey), (shape[1], shape[0]), Image.Resampling.BILINEAR))
+def _are_photos(files: Files) -> bool:
+    sides: list[int] = []
+    for opener in list(files.values())[:: len(files) // 15 or 1]:
+        with suppress(InputError, OSError), opener() as file:
+            sides += filter(None, [longest_side(file)])
+    return 2 * sum(side >= PHOTO_SIDE for side in sides) > len(sides)
+
+
+def _read_all(files: Files, align: bool, progress: Progress) -> tuple[dict[str, Picture], list[str]]:
+    """The pictures, and what is wrong with the other images."""
+
+    def read(name: str) -> Picture | str | None:
+        try:
+            with files[name]() as file:
+                picture = read_grey(file, aligning.WORKING_SIDE if align else LONGEST_SIDE)
+        except (InputError, OSError) as error:
+            is_stray = isinstance(error, NoImageError) and not name.lower().endswith(IMAGE_SUFFIXES)
+            return None if is_stray else str(error)
+        face = aligning.aligned(picture.grey) if align else picture.grey
+        return "no face was found in it" if face is None else Picture(face, picture.side)
+
+    pictures: dict[str, Picture] = {}
+    names, faults, workers = list(files), [], min(os.cpu_count() or 1, 8)
+    size = workers if align else _BATCH
+    with ThreadPoolExecutor(workers) as pool:
+        for start in range(0, len(names), size):
+            progress("Finding faces" if align else "Reading images", start / len(names))
+            for name, found in zip(
+                names[start : start + size], pool.map(read, names[start : start + size]), strict=True
+            ):
+                if isinstance(found, Picture):
+                    pictures[name] = found
+                    if len(pictures) == _BATCH:
+                        require_memory(2 * found.grey.nbytes * len(names), CPU, f"a set of {len(names):,} images")
+                elif found:
+                    faults.append(f"Left out {name}: {found}")
+    return pictures, faults
 
 
 def _people(names: list[str]) -> list[str]:
@@ -134,18 +193,13 @@ def _people(names: list[str]) -> list[str]:
     folders = [[part for part in name.split("/")[:-1] if part.lower() not in _SPLITS] for name in names]
     if any(folder != folders[0] for folder in folders):
         return [folder[-1] if folder else "(top folder)" for folder in folders]
-    return [re.sub(r"[ _-]+\(?\d+\)?$", "", name.rpartition("/")[2].partition(".")[0]) for name in names]
-
-
-def read_photo(path: Path) -> Image.Image:
-    """One image in colour, the right way up."""
-    with blaming(path):
-        try:
-            with Image.open(path, formats=_FORMATS) as image:
-                ImageOps.exif_transpose(image, in_place=True)
-                is_deep = image.mode.startswith("I")
-                return (Image.fromarray((np.asarray(image) // 257).astype(np.uint8)) if is_deep else image).convert(
-                    "RGB"
-                )
-        except (UnidentifiedImageError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-            raise InputError("this is not an image that can be read") from error
+    stems = [name.rpartition("/")[2].partition(".")[0] for name in names]
+    people = [re.sub(r"[ _-]+\(?\d+\)?$", "", stem) for stem in stems]
+    is_repeated = Counter(people)
+    # A camera's own names say nothing, while 01_1 and 01_2 are one numbered person.
+    return [
+        ""
+        if _NOBODY.fullmatch(person) and not (re.fullmatch(r"[pP]?\d{1,5}", person) and is_repeated[person] > 1)
+        else person
+        for person in people
+    ]

@@ -73,15 +73,36 @@ def load_model(source: Source, dtype: str, device: torch.device, progress: Progr
         adapter = None if fetch(source, "config.json", progress) else _read_adapter(source, progress)
     base = Source.model(adapter["base_model_name_or_path"]) if adapter else source
     config = read_config(base, progress)
+    with _loading(source):
+        return _load(source, base, config, adapter, getattr(torch, dtype), device, progress)
+
+
+@contextmanager
+def _loading(source: Source) -> Iterator[None]:
     with blaming(source.location), _quietly():
         try:
-            return _load(source, base, config, adapter, getattr(torch, dtype), device, progress)
+            yield
         except InputError:
             raise
         except SafetensorError as error:
             raise InputError(f"the weights are damaged or cut short ({error})") from error
         except (OSError, ValueError, RuntimeError, ImportError, KeyError) as error:
             raise InputError(f"the model cannot be loaded: {str(error).strip().splitlines()[0]}") from error
+
+
+def read_outline(source: Source, progress: Progress) -> Model:
+    """A model as its publisher built it, with its tokenizer and with no weights in it."""
+    config = read_config(source, progress)
+    with _loading(source):
+        named = getattr(transformers, (config.architectures or [""])[0], None)
+        with torch.device("meta"):
+            config._attn_implementation = "eager"
+            is_model = isinstance(named, type) and issubclass(named, transformers.PreTrainedModel)
+            network = named(config) if named and is_model else _auto_class(config, None).from_config(config)
+        if network.main_input_name != "input_ids":
+            raise InputError(f"{config.model_type} models read no text, so they have no table of tokens")
+        with torch.device(CPU):
+            return Model(network, _processor(source, config, "input_ids", progress))
 
 
 def _given(source: Source) -> Model:

@@ -22,6 +22,7 @@ from ..explanation import counted
 from ..formats import WORKBOOK_SUFFIXES
 from ..names import Names
 from ..preview import Preview
+from .parquet import read_parquet
 from .text import decode_with_name, read_buffer, read_text
 from .words import Array, to_numbers
 from .workbook import sheet_text
@@ -44,10 +45,10 @@ _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 
 @dataclass(frozen=True)
 class Table:
-    columns: list[Any]  # Arrow arrays of text, or of integers where that loses nothing
+    columns: list[Any]  # Arrow arrays of text, or of numbers where that loses nothing
     names: list[str] | None  # from the header
     preamble: list[str]  # comments and titles above the data
-    separator: str
+    separator: str  # empty for a file that is no text
     text: Callable[[], str]  # only messages need it
     first_line: int  # of the data, counted from 1
     notes: tuple[str, ...] = ()
@@ -60,6 +61,8 @@ class Table:
         return True
 
     def line_of(self, row: int) -> int:
+        if not self.separator:
+            return row + 1
         rows = _records(self.text(), self.separator, self.first_line)
         width = self.cropped_from or len(self.columns)
         return next(islice((line for line, cells in rows if len(cells) == width), row, None))
@@ -76,22 +79,21 @@ class Table:
     def blanks(self, index: int) -> Array:
         """The rows in which a column is empty."""
         column = self.columns[index]
-        return (
-            np.empty(0, int)
-            if pa.types.is_integer(column.type)
-            else np.flatnonzero(pc.binary_length(column).to_numpy() == 0)
-        )
+        return np.flatnonzero(pc.equal(column, "") if self.is_text(index) else column.is_null(nan_is_null=True))
+
+    def is_text(self, index: int) -> bool:
+        return bool(pa.types.is_large_string(self.columns[index].type))
 
     def texts(self, index: int) -> Names:
         return Names(self.columns[index])
 
     def holds_dates(self, index: int) -> bool:
-        cells = [cell for cell in Names(self.columns[index][:200])[:] if cell]
+        cells = [cell for cell in Names(self.columns[index][:200])[:] if cell and self.is_text(index)]
         return 2 * sum(bool(_DATE.fullmatch(cell)) for cell in cells) > len(cells)
 
     @property
     def preview(self) -> Preview:
-        columns = [Names(column[:_PREVIEW_ROWS])[:] for column in self.columns[:_PREVIEW_COLUMNS]]
+        columns = [[cell or "" for cell in Names(c[:_PREVIEW_ROWS])[:]] for c in self.columns[:_PREVIEW_COLUMNS]]
         return Preview(
             self.titles[:_PREVIEW_COLUMNS],
             list(zip(*columns, strict=True)),
@@ -118,7 +120,7 @@ class Table:
         return next((titles.index(name) for name in names if name in titles), None)
 
     def first_row_matching(self, index: int, pattern: str) -> int | None:
-        if pa.types.is_integer(self.columns[index].type):
+        if not self.is_text(index):
             return None
         row: int = pc.index(pc.match_substring_regex(self.columns[index], pattern), True).as_py()
         return None if row < 0 else row
@@ -139,8 +141,10 @@ class Table:
     def numbers(self, index: int, decimal: str | None = None, blank: float | None = None) -> Array:
         """A column as float64, whichever of 1,234.5 and 1.234,5 it is written in."""
         column = self.columns[index]
-        if pa.types.is_integer(column.type):
-            return np.array(column, np.float64)
+        if not self.is_text(index):
+            if blank is None and len(blanks := self.blanks(index)):
+                raise InputError(f"line {self.line_of(int(blanks[0]))} has no {self.titles[index]}")
+            return np.nan_to_num(np.array(column, np.float64), False, blank or 0, np.inf, -np.inf)
         if blank is not None:
             column = pc.if_else(pc.equal(column, ""), pa.scalar(f"{blank:g}", column.type), column)
         if pc.any(pc.match_substring_regex(column, _THOUSANDS_GAP)).as_py():
@@ -169,16 +173,24 @@ class Table:
 
 
 def read_table(
-    path: Path,
+    path: Path | str,
     header: bool | None,
     known_names: Collection[str],
     sheet: str | None = None,
     usual_sheets: Collection[str] = (),
     is_list: bool = False,
 ) -> Table:
-    """A first row with two of `known_names` is a header. Only a list may have a single column."""
+    """A first row with two of `known_names` is a header. Only a list may have a single column.
+
+    A str is the table itself, as pasted.
+    """
     encoding, table = "utf", None
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+    if isinstance(path, str):
+        table = _read(unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", path)), header, known_names)
+    elif path.suffix.lower() == ".parquet":
+        columns = read_parquet(path)
+        return Table(list(columns.values()), list(columns), [], "", str, 1)
+    elif path.suffix.lower() in WORKBOOK_SUFFIXES:
         table = _read(unicodedata.normalize("NFC", sheet_text(path, sheet, usual_sheets)), header, known_names, "\t")
     elif not (table := _read_whole_numbers(data := read_buffer(path), header, known_names, lambda: read_text(path))):
         text, encoding = decode_with_name(data.tobytes())

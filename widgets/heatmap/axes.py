@@ -105,6 +105,8 @@ class Axes:
         stride = math.ceil((_LINE - 2) / cell) if axis.labels else round(round_step(max(1, spacing / cell)))
         first, last = math.ceil(low - 0.5), min(math.floor(high - 0.5), axis.size - 1)
         if period:
+            if stride >= period:  # a row of zeros would say nothing
+                return []
             clear = (index for index in range(first, last + 1) if index % period <= max(0, period - stride / 2))
             return [(index, str(index % period)) for index in clear if index % period % stride == 0]
         return [(index, axis.label(index)) for index in range(-(-first // stride) * stride, last + 1, stride)]

@@ -23,6 +23,7 @@ from .frame import Frame, kept_inside, zoomed
 from .store import TileStore, cells_of
 
 _IMMEDIATE_CELLS = 1 << 14  # computing this few takes less than the extra frame that a job would cost
+_TITLE_ROOM = 44  # the narrowest image that gets its title
 _VALUE_ROOM = (27, 13)  # the smallest cell that has its value written in it
 
 
@@ -92,7 +93,8 @@ class Heatmap(Canvas):
     def read_out(self, row: int, column: int) -> str:
         assert self.matrix
         matrix, value = self.matrix, self.matrix.value(row, column)
-        lines = []
+        image = matrix.image_at(row, column)[0]
+        lines = [matrix.image_titles[image][:80]] if image < len(matrix.image_titles) else []
         for axis, index, period in zip(
             (matrix.rows, matrix.columns), (row, column), matrix.image_shape or matrix.shape, strict=True
         ):
@@ -260,9 +262,19 @@ class Heatmap(Canvas):
                 painter.drawText(frame.box(row, column), Qt.AlignmentFlag.AlignCenter, text)
 
     def _title_images(self, painter: QPainter, frame: Frame, matrix: Matrix, height: int, width: int) -> None:
-        for index, title in enumerate(matrix.image_titles):
-            down, across = divmod(index, matrix.columns.size // width)
-            box = frame.to_widget(QRectF(across * width, down * height, width, height))
+        if width * frame.cell_width < _TITLE_ROOM:
+            return
+        cells, per_row = frame.cells, matrix.columns.size // width
+        for down, across in product(
+            range(int(cells.top() / height), math.ceil(cells.bottom() / height)),
+            range(int(cells.left() / width), math.ceil(cells.right() / width)),
+        ):
+            if (index := down * per_row + across) >= len(matrix.image_titles):
+                return
+            title, box = (
+                matrix.image_titles[index],
+                frame.to_widget(QRectF(across * width, down * height, width, height)),
+            )
             painter.setPen(QPen(QColor(theme.current().panel), 3))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(box)

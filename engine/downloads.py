@@ -1,0 +1,64 @@
+"""Standard data sets, fetched once from their publishers, checked and cached."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import InputError
+from .progress import Progress
+from .sources import Source
+from .writing import replacing
+
+_PATIENCE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Download:
+    title: str
+    url: str
+    sha256: str
+    file: str
+    most_bytes: int
+
+
+# The address and the checksum are those that scikit-learn uses.
+DOWNLOADS: Mapping[str, Download] = {
+    "olivetti": Download(
+        "Olivetti faces, from AT&T Laboratories Cambridge",
+        "https://ndownloader.figshare.com/files/5976027",
+        "b612fb967f2dc77c9c62d3e1266e0c73d5fca46a4b8906c18e454d41af987794",
+        "olivettifaces.mat",
+        5_000_000,
+    )
+}
+
+
+def path_of(source: Source, progress: Progress) -> Path:
+    """A source's file, which for a download is in the user's cache."""
+    if source.kind != "download":
+        return source.path
+    import hashlib
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    from platformdirs import user_cache_path
+
+    download = DOWNLOADS[source.location]
+    path = user_cache_path("eigenscope", ensure_exists=True) / download.file
+    if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == download.sha256:
+        return path
+    data = bytearray()
+    progress(f"Downloading {download.file}", None)
+    try:
+        with urlopen(download.url, timeout=_PATIENCE_SECONDS) as response:
+            size = response.length
+            while len(data) <= download.most_bytes and (chunk := response.read(1 << 16)):
+                data += chunk
+                progress(f"Downloading {download.file}", len(data) / size if size else None)
+    except (OSError, HTTPException) as error:
+        raise InputError(f"{download.url} cannot be fetched ({error}): no network?") from error
+    if hashlib.sha256(data).hexdigest() != download.sha256:
+        raise InputError(f"{download.url} gave a file with the wrong checksum, which was not kept")
+    with replacing(path) as file:
+        file.write(data)
+    return path

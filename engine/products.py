@@ -1,0 +1,80 @@
+"""Dense products and eigenvectors by each device's fastest route.
+
+torch's CPU build runs on MKL, which is half as fast as OpenBLAS on AMD and cannot use a product's symmetry.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+import torch
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+from torch import Tensor
+
+_GROUP = 512  # of scores, in a search for the highest
+
+
+@contextmanager
+def leaving_cores_free() -> Iterator[None]:
+    """Keeps torch to this thread: its idle threads spin, and would take the cores from the products here."""
+    torch.get_num_threads()  # which sets a new thread's count, once
+    with _pools().limit(limits=1, user_api="openmp"):
+        yield
+
+
+def product(a: Tensor, b: Tensor) -> Tensor:
+    """A matrix times a matrix or a vector."""
+    if not a.is_cpu:
+        return a @ b
+    if b.ndim == 1:
+        return torch.from_numpy(a.numpy() @ b.numpy())
+    (first, turns_first), (second, turns_second) = _transposed(b), _transposed(a)  # (ab)ᵀ = bᵀaᵀ
+    return torch.from_numpy(_blas("gemm", a)(1, first, second, trans_a=turns_first, trans_b=turns_second).T)
+
+
+def gram(rows: Tensor) -> Tensor:
+    """rowsᵀ·rows. Only its lower triangle is sure to be filled."""
+    if not rows.is_cpu:
+        return rows.T @ rows
+    values, turns = _transposed(rows)
+    return torch.from_numpy(_blas("syrk", rows)(1, values, trans=turns).T)
+
+
+def top_eigenpairs(lower: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Of a symmetric matrix given by its lower triangle: the largest eigenvalues, falling, and their columns."""
+    size = len(lower)
+    if not lower.is_cpu:
+        values, vectors = torch.linalg.eigh(lower.double())
+        return values.flip(0)[:count], vectors.flip(1)[:, :count].to(lower.dtype)
+    part: dict[str, Any] = {"subset_by_index": (size - count, size - 1)} if 8 * count < size else {"driver": "evd"}
+    found = scipy.linalg.eigh(lower.numpy().T, lower=False, check_finite=False, **part)
+    return torch.from_numpy(found[0][::-1][:count].astype(float)), torch.from_numpy(found[1][:, ::-1][:, :count].copy())
+
+
+def highest(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
+    """Where the highest scores are, falling. All lie in the groups with the highest peaks, so the rest go unsorted."""
+    peaks = np.maximum.reduceat(scores, np.arange(0, len(scores), _GROUP))
+    places = (_GROUP * np.sort(np.argsort(-peaks, kind="stable")[:count])[:, None] + np.arange(_GROUP)).ravel()
+    places = places[places < len(scores)]
+    places = places[scores[places] >= np.sort(peaks)[-count]] if count <= len(peaks) else places
+    return places[np.argsort(-scores[places], kind="stable")[:count]]
+
+
+def _transposed(matrix: Tensor) -> tuple[NDArray[Any], bool]:
+    """For BLAS, which wants columns whole in memory: the transpose, or the matrix and that BLAS must turn it."""
+    values = matrix.numpy()
+    return (values, True) if values.flags.f_contiguous else (values.T, False)
+
+
+def _blas(name: str, like: Tensor) -> Any:
+    """SciPy's, since NumPy has a second copy with threads of its own."""
+    return scipy.linalg.get_blas_funcs(name, [like.numpy()])
+
+
+@cache
+def _pools() -> Any:
+    return ThreadpoolController()

@@ -1,0 +1,1 @@
+"""The embeddings lab's panels."""
