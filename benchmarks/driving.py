@@ -18,11 +18,11 @@ from eigenscope.window import Window
 
 
 @contextmanager
-def opened_window(device: str) -> Iterator[Window]:
+def opened_window(device: str, lab: str = "mvp") -> Iterator[Window]:
     app = application()
     with tempfile.TemporaryDirectory() as folder:
         window = Window(Preferences(Path(folder, "preferences.ini")), device)
-        window.show_lab(LABS["mvp"])
+        window.show_lab(LABS[lab])
         window.show()
         settle(window)
         yield window

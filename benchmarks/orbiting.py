@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import psutil
 from PySide6.QtCore import QPointF
 
 from .driving import frame_time, longest_stall, open_in, opened_window, settle
@@ -16,8 +17,8 @@ ROWS, WIDTH = 1_000_000, 128
 
 def session(path: str) -> None:
     """For a process whose memory is then measured."""
-    with opened_window("cpu") as window:
-        open_in(window, "embeddings")
+    with opened_window("cpu", "embeddings") as window:
+        before = psutil.Process().memory_info().rss
         opening = open_in(window, "embeddings", path)
         settle(window)
         cloud = window.page.view.cloud
@@ -29,7 +30,7 @@ def session(path: str) -> None:
         frame, drawn = frame_time(orbit, cloud), cloud.points_at(cloud.level)
         settle(window)
         stall = longest_stall(lambda: (window.session.edit({"query": "#7"}), settle(window)))
-        print("TIMES", opening, frame, drawn, stall)
+        print("TIMES", opening, frame, drawn, stall, before)
 
 
 def run(device: str) -> Iterator[Row]:
@@ -41,8 +42,11 @@ def run(device: str) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := Path(folder, "vectors.npy"), values)
         peak, printed = measured("from benchmarks.orbiting import session\nsession(text)", str(path))
-    opening, frame, drawn, stall = map(float, printed.partition("TIMES")[2].split()[:4])
+    opening, frame, drawn, stall, before = map(float, printed.partition("TIMES")[2].split()[:5])
     yield Row("1M × 128 vectors: open to a picture", opening)
     yield Row("A frame while they orbit", frame, "the goal", 1 / 30, 1, f"with {drawn:,.0f} points drawn")
     yield Row("The longest stall during a query", stall)
     yield Row("Peak memory, window included", peak, "2.5× the data", 2.5 * values.nbytes, 1, unit="MB")
+    yield Row(
+        "The same, less the window on its sample", peak - before, "2.5× the data", 2.5 * values.nbytes, 1, unit="MB"
+    )

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import psutil
+import pyarrow
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -55,6 +56,7 @@ def require_memory(needed: float, device: torch.device, work: str) -> None:
 
 def release_freed_memory() -> None:
     """glibc holds on to freed blocks that lie between live ones, and a long pass leaves gigabytes of those."""
+    pyarrow.default_memory_pool().release_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 

@@ -12,6 +12,7 @@ SHOTS = {
     "mvp": ("dark", None, {"eye": (1.2, 0.7, 2.4), "fov": 40.0}, Selection("vertex", 2200)),
     "rope": ("light", None, {}, Selection("pair", 3)),
     "faces": ("light", None, {"components": 12}, None),
+    "embeddings": ("dark", None, {}, None),
     "graph": ("light", None, {}, None),
 }
 

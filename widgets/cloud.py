@@ -19,7 +19,8 @@ from .text import draw_chip
 from .turntable import Turntable
 
 _SOLID_HOME = Turntable(yaw=-0.5, pitch=0.3)
-_FEWEST, _POINTS_PER_PART = 1000, 200_000
+_FEWEST = 1000
+_POINTS_PER_PART = 50_000  # a software rasteriser holds half a kilobyte for each
 _CANDIDATES, _SEARCHED = 120, 20_000  # for labels, while moving
 _KEY = 18  # pixels for the legend
 
@@ -73,7 +74,9 @@ class CloudView(Scene):
         if old is None or old.shares is not cloud.shares:
             self._top_share = 0.0 if cloud.shares is None else float(cloud.shares.max())
             self._sizes = (
-                np.zeros(len(cloud.order)) if cloud.shares is None else np.sqrt(cloud.shares / self._top_share)
+                np.zeros(len(cloud.order), np.float32)
+                if cloud.shares is None
+                else np.sqrt(cloud.shares / self._top_share)
             )
             self._upload("a_size", self._sizes)
         if old is None or old.colouring is not cloud.colouring:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from .. import pca
 from ..clouds import Cloud, Colouring, colouring_of
 from ..context import Context
-from ..devices import precise, require_memory, to_host
+from ..devices import precise, release_freed_memory, require_memory, to_host
 from ..errors import InputError, blaming
 from ..names import Names
 from ..sheets import Sheet
@@ -27,6 +27,7 @@ from .vectors import Vectors
 _SAMPLE_QUERY = "king - man + woman"
 _MOST_CLASSES = 40  # in a column that colours the cloud unasked
 _MOST_ARROWS = 12
+_MANY_ROWS = 200_000
 
 
 def compute(source: Source, settings: EmbeddingsSettings, context: Context) -> EmbeddingsResult:
@@ -60,6 +61,8 @@ def compute(source: Source, settings: EmbeddingsSettings, context: Context) -> E
         return result
     result = replace(result, pictures=_pictures(result, context))
     result.figures()
+    if len(vectors.x) > _MANY_ROWS:
+        release_freed_memory()
     return result
 
 
@@ -143,7 +146,7 @@ def _pictures(result: EmbeddingsResult, context: Context) -> Pictures:
 
     def sheet() -> Sheet:
         others = {name: column for name, column in vectors.attributes.items() if column is not vectors.labels}
-        return Sheet({"label": vectors.shown, **others}, fit.of_all(np.arange(len(vectors.x))))
+        return Sheet({"label": vectors.shown, **others}, first if fit.rows is None else fit.rows)
 
     return Pictures(colour, colours, cloud, context.stage("sheet", fit, "picture", sheet))
 

@@ -52,4 +52,4 @@ class Vectors:
 
 
 def numbered(count: int) -> Names:
-    return Names(pa.array(np.arange(count)))
+    return Names(pa.array(np.arange(count, dtype=np.int32)))

@@ -15,9 +15,9 @@ from ..readers.images import Images, read_images, read_like
 from ..settings import require_index
 from ..sources import Source
 from .basis import Basis
-from .matching import Fold, People, cross_validation, rows_of
+from .matching import Fold, People, cross_validation, limits, rows_of
 from .rebuilding import Mixing, Rebuilding, Repairing, Steps
-from .recognising import Recognising, Trial, identify
+from .recognising import Recognising, Trial, identify, known_images
 from .result import FacesResult
 from .sample import drawn_faces
 from .settings import FacesSettings
@@ -51,7 +51,7 @@ def compute(source: Source, settings: FacesSettings, context: Context) -> FacesR
     if settings.topic == "recognise":
         topic = _recognising(topic, people, context)
     with context.timed("compute"):
-        topic.summary()
+        _ = topic.codes, topic.summary()
         if context.pictures:
             _ = topic.figures, basis.space if settings.topic == "space" else None
     return FacesResult(topic, source.kind == "sample", is_array)
@@ -93,9 +93,14 @@ def _recognising(topic: Rebuilding, people: People, context: Context) -> Recogni
             "load",
             lambda: read_like(file.path, basis.images, settings.align),
         )
+        bounds = context.stage(
+            "limits",
+            (basis, k, settings.distance),
+            "compute",
+            lambda: limits(basis.x, people, known_images(basis, people), k, settings.distance),
+        )
         with context.timed("compute"):
-            photo = basis.x.new_tensor(grey).flatten()
-            found = identify(basis, people, file.path, photo, k, settings.distance, settings.threshold)
+            found = identify(topic, people, file.path.name, basis.x.new_tensor(grey).flatten(), *bounds)
         recognising = replace(recognising, identity=found)
         if not (context.pictures or settings.folds or settings.train_per_person):
             return recognising

@@ -15,7 +15,7 @@ from ..readers.words import Array
 from .settings import Distance
 
 _AT_ONCE = 1 << 22  # distances
-_PROBES = 2000  # images, from which a threshold is judged
+_REHEARSALS, _REHEARSED = 5, 4000  # at most, and the images that are enough in all
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,20 +103,39 @@ def distances(a: Tensor, b: Tensor, distance: Distance) -> Tensor:
     return gaps.square_().div_(2) if distance == "cosine" else gaps
 
 
-def fair_threshold(points: Tensor, people: Tensor, distance: Distance) -> float:
-    """The distance at which strangers are let in as often as known people are turned away."""
-    own, others = [], []
-    probes = torch.arange(0, len(points), len(points) // _PROBES or 1, device=points.device)
-    for rows in probes.split(max(_AT_ONCE // len(points), 1)):
-        gaps = distances(points[rows], points, distance).scatter_(1, rows[:, None], torch.inf)
-        is_same = people[rows, None] == people
-        own.append(gaps.masked_fill(~is_same, torch.inf).amin(1))
-        others.append(gaps.masked_fill(is_same, torch.inf).amin(1))
-    known, strangers = (torch.cat(parts).sort().values for parts in (own, others))
-    if not len(known := known[known.isfinite()]):
-        return float(strangers.quantile(0.05))
-    candidates = torch.cat([known, strangers]).sort().values
-    let_in = torch.searchsorted(strangers, candidates, right=True) / len(strangers)
+def residuals(model: pca.Pca, x: Tensor, k: int) -> Tensor:
+    """Each image's distance from face space, per pixel."""
+    return (x - model.rebuild(model.project(x, k))).square().mean(1).sqrt()
+
+
+def limits(x: Tensor, people: People, is_known: Array, k: int, distance: Distance) -> tuple[float, float]:
+    """The distance at which strangers are let in as often as known people are turned away, and the furthest from
+    face space that a face lies.
+
+    Training images lie further apart, and closer to face space, than new ones. So both come from rehearsals, in
+    each of which some people play strangers and the others hold an image back.
+    """
+    own, others, furthest = [], [], 0.0
+    for turn in range(min(_REHEARSALS, len(people.names), max(_REHEARSED // len(x), 1))):
+        is_stranger = is_known & (people.of_image % _REHEARSALS == turn)
+        is_held = is_known & ~is_stranger & (people.place == turn + 1)
+        kept, strangers, held = (
+            x[rows_of(mask, x)] for mask in (is_known & ~is_stranger & ~is_held, is_stranger, is_held)
+        )
+        if len(kept) < 2 or not (kept != kept[0]).any():
+            continue
+        model = pca.fit(kept, k)
+        points = [prepared(model.project(rows, k), model.variances, distance) for rows in (kept, strangers, held)]
+        others.append(distances(points[1], points[0], distance).amin(1))
+        own.append(distances(points[2], points[0], distance).amin(1))
+        furthest = max([furthest, *residuals(model, torch.cat([strangers, held]), k).tolist()])
+    if not sum(map(len, others)):
+        raise InputError("telling a known face from an unknown one needs more images")
+    known, unknown = (torch.cat(parts).sort().values for parts in (own, others))
+    if not len(known):
+        return float(unknown.quantile(0.05)), furthest
+    candidates = torch.cat([known, unknown]).sort().values
+    let_in = torch.searchsorted(unknown, candidates, right=True) / len(unknown)
     turned_away = 1 - torch.searchsorted(known, candidates, right=True) / len(known)
     first = int((let_in < turned_away).sum())
-    return float(candidates[first : first + 2].mean())
+    return float(candidates[first : first + 2].mean()), furthest

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
@@ -11,7 +10,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from .. import pca
 from ..devices import to_host
 from ..explanation import Explanation, LazyRows, Selection, counted, number, step
 from ..figures import Chart, Figure, Series, listing, series
@@ -20,7 +18,7 @@ from ..progress import Progress
 from ..readers.words import Array
 from .basis import Basis
 from .explain import explain_distance
-from .matching import Fold, People, distances, fair_threshold, prepared, rows_of
+from .matching import Fold, People, distances, prepared, residuals, rows_of
 from .rebuilding import Rebuilding
 from .settings import Distance
 
@@ -77,42 +75,31 @@ class Identity:
         return self.is_face and self.gaps[0] <= self.threshold
 
 
+def known_images(basis: Basis, people: People) -> Array:
+    """Which images both name someone and were trained on."""
+    is_trained = basis.trained is None or np.isin(np.arange(len(basis.x)), to_host(basis.trained))
+    return np.asarray((people.of_image >= 0) & is_trained)
+
+
 def identify(
-    basis: Basis, people: People, path: Path, photo: Tensor, k: int, distance: Distance, threshold: float | None
+    topic: Rebuilding, people: People, name: str, photo: Tensor, threshold: float, furthest: float
 ) -> Identity:
-    model, is_known = basis.pca, people.of_image >= 0
-    if basis.trained is not None:
-        is_known &= np.isin(np.arange(len(is_known)), to_host(basis.trained))
-    known = rows_of(is_known, photo)
+    basis, k, distance, is_known = topic.basis, topic.k, topic.settings.distance, known_images(topic.basis, people)
+    model, known = basis.pca, rows_of(is_known, photo)
     points, point = (prepared(model.project(x, k), model.variances, distance) for x in (basis.x[known], photo[None]))
-    gaps, owners = distances(point, points, distance)[0], people.of_image[is_known]
+    gaps = distances(point, points, distance)[0]
     order = to_host(gaps.argsort())
-    order = order[np.sort(np.unique(owners[order], return_index=True)[1])][:_NEAREST].tolist()
-    if threshold is None:
-        threshold = fair_threshold(points, torch.from_numpy(owners).to(photo.device), distance)
+    order = order[np.sort(np.unique(people.of_image[is_known][order], return_index=True)[1])][:_NEAREST].tolist()
     return Identity(
-        path.name,
+        name,
         photo,
         torch.cat([point, points[order]]),
         known[order].tolist(),
         gaps[order].tolist(),
-        threshold,
-        float(_residuals(model, photo[None], k)),
-        _MARGIN * _held_out_residual(basis.training, k),
+        threshold if topic.settings.threshold is None else topic.settings.threshold,
+        float(residuals(model, photo[None], k)),
+        _MARGIN * furthest,
     )
-
-
-def _residuals(model: pca.Pca, x: Tensor, k: int) -> Tensor:
-    return (x - model.rebuild(model.project(x, k))).square().mean(1).sqrt()
-
-
-def _held_out_residual(x: Tensor, k: int) -> float:
-    """Training images lie closer to face space than a new face can, so a fifth is held out to see how close."""
-    x = x[:: len(x) // 1000 or 1]
-    if len(x) < 10:
-        return 1.0
-    cut = len(x) * 4 // 5
-    return float(_residuals(pca.fit(x[:cut], k), x[cut:], k).max())
 
 
 @dataclass(frozen=True, eq=False)

@@ -96,6 +96,7 @@ def column_numbers(table: Table, column: int, decimal: str | None, uses_commas: 
         with suppress(pa.ArrowInvalid):
             values = np.array(pc.cast(cells, pa.float64(), safe=False), np.float64)
             return np.where(np.isfinite(values), values, np.nan)
+    decimal = decimal or ("point" if pc.any(pc.starts_with(cells, "$")).as_py() else None)
     is_missing = pc.is_in(pc.utf8_lower(cells), pa.array(_MISSING, cells.type))
     cells = pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), r"[ \x{a0}]?[%$€£] ?", "")
     cells = pc.if_else(is_missing, pa.scalar("0", cells.type), cells)

@@ -14,6 +14,7 @@ from .words import Array
 _IMAGE_NAMES = ("images", "faces", "fea", "x", "data")
 _LABEL_NAMES = ("people", "names", "labels", "gnd", "target", "y")
 _LUMA = (0.299, 0.587, 0.114)
+_SURE = 1.5  # times as symmetric one way as the other
 _SOME = 200  # images, from which their layout is judged
 
 
@@ -30,7 +31,9 @@ def read_image_array(path: Path, tensor: str | None, height: int | None, transpo
         if is_flat:
             pixels = _unflattened(pixels, height, is_matlab if transposed is None else transposed)
         if transposed is None:
-            transposed = _lies_on_its_side(pixels, usually=is_matlab and is_flat)
+            lines, length = pixels.shape[1:]  # a face is taller than it is wide
+            is_usual = is_matlab if lines == length or height else lines < length
+            transposed = _lies_on_its_side(pixels, usually=is_flat and is_usual)
         labels = _labels(file, len(pixels))
     if labels is None and (name, values.shape) == ("faces", (4096, 400)):  # Olivetti's file has ten of each, in order
         labels = [str(index // 10 + 1) for index in range(400)]
@@ -86,8 +89,9 @@ def _unflattened(rows: Array, height: int | None, by_columns: bool) -> Array:
 def _lies_on_its_side(pixels: Array, usually: bool) -> bool:
     """The mean face is its own mirror image from left to right, and not from top to bottom."""
     mean = pixels[:: len(pixels) // _SOME or 1].mean(0, dtype=np.float64)
-    down, across = (float(np.abs(mean - np.flip(mean, axis)).mean()) for axis in (0, 1))
-    return 2 * down < across or (usually and not 2 * across < down)
+    edges = np.hypot(*np.gradient(mean)) if min(mean.shape) > 1 else mean  # which light from one side does not move
+    down, across = (float(np.abs(edges - np.flip(edges, axis)).mean()) for axis in (0, 1))
+    return _SURE * down < across or (usually and not _SURE * across < down)
 
 
 def _in_range(pixels: Array) -> tuple[Array, tuple[str, ...]]:

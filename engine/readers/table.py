@@ -266,6 +266,10 @@ def _read_whole_numbers(
 
 def _read(text: str, header: bool | None, known_names: Collection[str], separator: str | None = None) -> Table:
     separator, width = _dialect(_sample_of(text), [separator] if separator else _SEPARATORS)
+    if (
+        separator == "\t" and width > 2 and ("#\t" in text or "%\t" in text)
+    ):  # a marker that fills a row's first cell is data
+        text = re.sub(rf"(?m)^[#%]+(?=\t[^\t\n]+(\t[^\t\n]*){{{width - 2}}}$)(?=.*\t[^\t\n]+$)", r'"\g<0>"', text)
     text = _with_corner(text, separator, width)
     first_line, first_row = _first_row(_sample_of(text), separator, width)
     *preamble, body = text.split("\n", first_line - 1)

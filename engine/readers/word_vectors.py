@@ -111,7 +111,7 @@ def _text(stream: Any, form: _Form) -> Iterator[tuple[list[bytes], Array]]:
     with ThreadPoolExecutor(workers) as pool:
         while True:
             fresh = stream.read(_PIECE)
-            end = fresh.rfind(b"\n") + 1
+            end = fresh.rfind(b"\n") + 1 if len(fresh) == _PIECE else len(fresh)
             if fresh and not end:
                 raise InputError(f"line {line:,} is far too long")
             piece, rest = b"".join([rest, memoryview(fresh)[:end]]), fresh[end:]

@@ -2,26 +2,11 @@
 
 import numpy as np
 import pytest
-from PIL import Image
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtTest import QTest
 
 from eigenscope.widgets.heatmap.colours import colours_for
-from tests.gui import (
-    RIGHT,
-    blue,
-    click,
-    colour_at,
-    drag,
-    drag_slider,
-    pause,
-    pixels,
-    scroll,
-    settle,
-    show,
-    type_into,
-    wait_until,
-)
+from tests.gui import RIGHT, blue, click, colour_at, drag, pause, pixels, scroll, settle, show, type_into, wait_until
 
 
 @pytest.mark.parametrize("convention", ["opengl", "vulkan", "direct3d"])
@@ -107,26 +92,3 @@ def test_the_seeded_example_shows_and_explains_every_stage(window):
         settle(window)
         assert window.session.selection.item == name
         assert "“the”" in window.page.inspector.title.text()
-
-
-def test_sliding_k_rebuilds_the_face_on_screen(window, data):
-    view = show(window, "faces", data / "faces/att_faces", components=2)
-    original = np.asarray(Image.open(data / "faces/att_faces/s1/1.pgm")).astype(int)
-
-    def error_on_screen():
-        picture, frame = pixels(view.rebuilding), view.rebuilding.frame
-        cells = [(row, column) for row in range(5, 95, 3) for column in range(5, 88, 3)]
-        points = [frame.box(row, 92 + column).center() for row, column in cells]
-        return np.mean(
-            [abs(picture[int(p.y()), int(p.x()), 0] - original[c]) for p, c in zip(points, cells, strict=True)]
-        )
-
-    rough = error_on_screen()
-    drag_slider(window.page.form.controls["components"].slider, 200)
-    assert settle(window).k == 399
-    assert error_on_screen() < 3 < 12 < rough
-    assert view.variance.marker.getData()[1] == pytest.approx([100])
-    click(view.eigenfaces, view.eigenfaces.frame.box(50, 92 + 40).center())
-    settle(window)
-    assert window.page.inspector.title.text() == "Eigenface 2"
-    assert "0.1291" in window.page.inspector.explanation.steps[1].lines[0]

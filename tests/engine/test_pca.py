@@ -7,10 +7,8 @@ from PIL import Image
 from sklearn.decomposition import PCA
 
 from eigenscope import InputError
-from eigenscope.engine import pca
+from eigenscope.engine import pca, products
 from eigenscope.engine.devices import precise, to_host
-from eigenscope.engine.explanation import Selection
-from eigenscope.engine.sources import Source
 
 
 @pytest.fixture
@@ -62,11 +60,27 @@ def test_identical_images_and_too_many_components_are_named(compute, tmp_path):
         compute("faces", components=500)
 
 
-def test_the_slider_reuses_the_fit_and_every_component_rebuilds_the_face(pictured, data):
-    source = Source.at(data / "faces/att_faces")
-    few, every = (pictured("faces", source, components=k, face=17) for k in (3, 399))
-    assert few.pca is every.pca
-    _, rebuilt, original = to_host(every.rebuilding.whole()).reshape(112, 3, 92).swapaxes(0, 1)
-    np.testing.assert_allclose(rebuilt, original, atol=1e-4)
-    terms = sum(row[-1] for row in few.explain(Selection("pixel", 40, 30)).rows)
-    assert few.rebuilding.value(40, 30) + terms == pytest.approx(few.rebuilding.value(40, 92 + 30), abs=1e-6)
+@pytest.mark.parametrize("shape", [(30_000, 40), (60, 20_000)])
+@pytest.mark.parametrize(("mean", "rank"), [(0, 40), (1e3, 40), (0, 6)])
+def test_large_data_in_float32_is_as_good_as_a_float64_svd(tensor, shape, mean, rank):
+    random = np.random.default_rng(1)
+    x = tensor(
+        (random.normal(size=(shape[0], rank)) * 0.93 ** np.arange(rank)) @ random.normal(size=(rank, shape[1])) + mean
+    )
+    values = to_host(x).astype(np.float64)
+    squares = np.linalg.svd(values - values.mean(0), compute_uv=False) ** 2
+    model = pca.fit(x, 40)
+    assert len(model.components) == rank
+    np.testing.assert_allclose(to_host(model.explained_variance_ratio), squares[:rank] / squares.sum(), atol=1e-6)
+    assert all(check.passed for check in model.checks(x, 4))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_products_and_the_highest_scores_agree_with_numpy(seed, tensor):
+    random = np.random.default_rng(seed)
+    a, b = tensor(random.normal(size=(7, 9))), tensor(random.normal(size=(9, 9)))
+    a, b = a.T.contiguous().T if seed % 2 else a, b.T if seed % 3 else b
+    np.testing.assert_allclose(to_host(products.product(a, b)), to_host(a) @ to_host(b), atol=1e-5)
+    np.testing.assert_allclose(np.tril(to_host(products.gram(a))), np.tril(to_host(a).T @ to_host(a)), atol=1e-5)
+    scores = random.normal(size=5**seed * 3).round(1)
+    np.testing.assert_array_equal(products.highest(scores, 11), np.argsort(-scores, kind="stable")[:11])

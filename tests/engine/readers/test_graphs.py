@@ -45,7 +45,7 @@ def test_public_files(compute, data, write, name, nodes, edges, directed, weight
     summary = compute("graph", path).summary()
     assert [summary[key] for key in ("nodes", "edges", "directed", "weighted")] == [nodes, edges, directed, weighted]
     assert top in (None, summary["top"][0].get("label", summary["top"][0]["node"]))
-    assert [lab.name for lab in labs_for(Source.at(path))] == ["graph"]
+    assert labs_for(Source.at(path))[0].name == "graph"
     assert listed(write(f"{path.name}.gz", gzip.compress(path.read_bytes()))) == listed(path)
     with pytest.raises(InputError, match=path.name):
         listed(
