@@ -25,6 +25,7 @@ IMAGE_SUFFIXES = (
 )
 TENSOR_SUFFIXES = (".npy", ".npz", ".safetensors")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+RECORD_SUFFIXES = (".parquet", ".jsonl", ".ndjson")
 VECTOR_SUFFIXES = (".vec", ".bin")
 GRAPH_SUFFIXES = (".gml", ".graphml", ".gexf", ".net", ".paj", ".mtx")
 

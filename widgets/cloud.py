@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from vispy import gloo
 
@@ -39,6 +39,7 @@ class CloudView(Scene):
         self.turntable = Turntable()
         self.chosen: int | None = None
         self.noted: list[int] = []  # labelled before all others
+        self.reserved: list[QRectF] = []  # by the titles of axes and arrows
         self._program = program("cloud.vert", "cloud.frag")
         self._buffers: dict[str, Any] = {}
         self._indices: dict[tuple[int, int], Any] = {}
@@ -158,6 +159,7 @@ class CloudView(Scene):
         if self.cloud is None:
             return
         colours = theme.current()
+        self.reserved = []
         self._paint_axes(painter)
         self._paint_arrows(painter)
         if self.chosen is not None:
@@ -181,7 +183,7 @@ class CloudView(Scene):
         is_small, noted = len(self._sizes) <= _CANDIDATES, {self.chosen, *self.noted}
         most = len(rows) if is_small else max(len(self.noted) + 1, self.width() * self.height() // 16_000)
         most += len(self.noted) * self.labels_all
-        taken = [
+        taken = self.reserved + [
             QRectF(x - r, y - r, 2 * r, 2 * r)
             for (x, y), r in zip(places[:most].tolist(), (0.8 * radii).tolist(), strict=False)
         ]
@@ -190,7 +192,8 @@ class CloudView(Scene):
             text = metrics.elidedText(self.cloud.names[row][:80], Qt.TextElideMode.ElideRight, 150)
             box = QRectF(0, 0, metrics.horizontalAdvance(text) + 4, 13)
             down, across = radius + 7.5, radius + box.width() / 2 + 1
-            for shift in ((0, down), (0, -down), (across, 0), (-across, 0)):
+            corners = [(side * across, rise * down) for side in (1, -1) for rise in (1, -1)] if row in noted else []
+            for shift in ((0, down), (0, -down), (across, 0), (-across, 0), *corners):
                 box.moveCenter(QPointF(x + shift[0], y + shift[1]))
                 if room.contains(box) and (row == self.chosen or not any(map(box.intersects, taken))):
                     taken.append(box.adjusted(*((-1, 0, 1, 0) if is_small or row in noted else (-6, -5, 6, 5))))
@@ -282,7 +285,9 @@ class CloudView(Scene):
             box.moveLeft(min(max(box.left(), 2), self.width() - box.width() - 2))
             box.moveTop(min(max(box.top(), _KEY), self.height() - 16))
             painter.setPen(QColor(colours.muted))
+            painter.fillRect(box, theme.faded(colours.panel, 0.72))
             painter.drawText(box, title)
+            self.reserved.append(box)
 
     def _paint_arrows(self, painter: QPainter) -> None:
         assert self.cloud
@@ -294,4 +299,11 @@ class CloudView(Scene):
             for colour, width in ((colours.panel, 4), (colours.text, 1.8)):
                 painter.setPen(QPen(QColor(colour), width, c=Qt.PenCapStyle.RoundCap))
                 painter.drawLines([shaft, *barbs])
-            draw_chip(painter, name[:30], shaft.p2() + QPointF(4, 2), QRectF(self.rect()), 0.8)
+            box = QRectF(
+                shaft.p2() + QPointF(4, 2), QSizeF(painter.fontMetrics().horizontalAdvance(name[:30]) + 10, 17)
+            )
+            box.moveRight(box.right() if shaft.dx() > 0 else shaft.x2() - 4)
+            while any(map(box.intersects, self.reserved)):
+                box.translate(0, 6)
+            self.reserved.append(box)
+            draw_chip(painter, name[:30], box.topLeft(), QRectF(self.rect()), 0.8)

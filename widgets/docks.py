@@ -82,9 +82,13 @@ class DockArea(QMainWindow):
             withheld, self._withheld = self._withheld, set()
             self.arrange()
             if name in self._saved:
+                # Qt remembers where removed docks were, and would bring back any that it can find by name.
+                others = {dock: dock.objectName() for dock in set(self.docks.values()) - set(self.arranged_docks)}
+                for dock, own in others.items():
+                    dock.setObjectName(f"away: {own}")
                 self.restoreState(QByteArray(self._saved[name]))
-                for dock in set(self.docks.values()) - set(self.arranged_docks):
-                    self.removeDockWidget(dock)
+                for dock, own in others.items():
+                    dock.setObjectName(own)
             for panel in withheld:
                 self.offer(panel, False)
             if not self.isVisible():

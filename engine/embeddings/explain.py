@@ -25,10 +25,11 @@ def lookup_steps(vectors: Vectors, terms: list[Term]) -> list[Step]:
         ]
     else:
         rows = " + ".join(f"E_{{{row}}}" for row in term.rows[:2]) + r" + \cdots" * (len(term.rows) > 2)
-        pieces = " | ".join(vectors.shown[row] for row in term.rows)
+        pieces = " | ".join(vectors.shown[row] for row in term.rows) if vectors.tokenize else ""
+        pieces += ". ⟨n⟩ is token n, a part of a letter's bytes" * ("⟨" in pieces)
         steps = [
             step(
-                f"{term.word} is {len(term.rows)} tokens, so it takes their mean: {pieces}",
+                f"{term.word} is {len(term.rows)} {vectors.noun}s, so it takes their mean. {pieces}",
                 rf"({rows}) / {len(term.rows)} = ({opening})",
             )
         ]

@@ -139,7 +139,7 @@ def _pictures(result: EmbeddingsResult, context: Context) -> Pictures:
             tips = to_host(placing.directions.T)
             arrows = list(zip(vectors.columns, 0.85 * tips / np.linalg.norm(tips, axis=1).max(), strict=True))
     is_unlabelled = any(column is vectors.labels for name, column in vectors.attributes.items() if name == colour)
-    labelled = first[:0] if is_unlabelled or structure else first if len(first) > 20_000 else fit.order
+    labelled = first[:0] if is_unlabelled or structure else fit.order
     if len(labelled) and not placing.is_even:  # along a direction of the user's own, the ends are what matters
         labelled = context.stage("outermost", placing, "picture", lambda: np.argsort(-np.square(points).sum(1)))
     cloud = Cloud(points, fit.shown, fit.order, colouring, axes=titles, labelled=labelled, arrows=arrows)
@@ -164,9 +164,9 @@ def _colouring(result: EmbeddingsResult, colour: str) -> Colouring | None:
     if column := next((c for name, c in vectors.attributes.items() if name.lower() == colour.lower()), None):
         whole = colouring_of(colour, column)
         return replace(whole, values=fit.of_all(whole.values))
-    if colour in (vectors.columns or ()):
+    if colour.lower() in (titles := [title.lower() for title in vectors.columns or ()]):
         raw = vectors.x if vectors.raw is None else vectors.raw
-        return Colouring(colour, fit.of_all(to_host(raw[:, list(vectors.columns or ()).index(colour)])))
+        return Colouring(colour, fit.of_all(to_host(raw[:, titles.index(colour.lower())])))
     if colour == "length":
         return Colouring(colour, fit.of_all(result.space.lengths))
     if colour == "cosine" and result.found:

@@ -12,12 +12,13 @@ from torch import Tensor
 
 from ..devices import CPU
 from ..errors import AmbiguousInputError, InputError, blaming
-from ..formats import VECTOR_SUFFIXES, WORKBOOK_SUFFIXES, is_table, is_tensor_file, suffix_of
+from ..explanation import counted
+from ..formats import RECORD_SUFFIXES, VECTOR_SUFFIXES, WORKBOOK_SUFFIXES, is_table, is_tensor_file, suffix_of
 from ..names import Names
 from ..progress import Progress
 from ..readers.features import CLASS_NAMES, distinct_titles, features_of, read_rows
 from ..readers.table import Table, plain, read_table
-from ..readers.tensors import open_arrays
+from ..readers.tensors import open_arrays, texts_of
 from ..readers.text import read_text
 from ..readers.word_vectors import read_word_vectors
 from ..readers.words import Array
@@ -25,7 +26,7 @@ from ..sources import Source
 from .vectors import Vectors, numbered
 
 _LABEL_NAMES = ("word", "words", "token", "tokens", "vocab", "name", "names", "title", "text", "labels", "label")
-_SPREADSHEETS = (".parquet", *WORKBOOK_SUFFIXES)
+_SPREADSHEETS = (*RECORD_SUFFIXES, *WORKBOOK_SUFFIXES)
 _LONG_TEXT = 30  # characters, on average
 
 
@@ -47,6 +48,12 @@ def open_source(source: Source, choices: Choices, progress: Progress) -> Vectors
     if source.kind == "sample":
         with as_file(files("eigenscope.resources") / "samples" / "words.npz") as path:
             return replace(_from_arrays(path, None), understood={})
+    if (
+        source.kind == "path"
+        and source.path.is_dir()
+        and (pair := list(filter(labels_beside, source.path.glob("*.tsv"))))
+    ):
+        raise InputError(f"{source.location}: this is a folder; open {pair[0].name} in it")
     if source.kind == "hub" or isinstance(source.value, tuple) or (source.kind == "path" and source.path.is_dir()):
         from .tokens import token_table
 
@@ -99,6 +106,8 @@ def labels_beside(path: Path) -> Path | None:
 
 def _from_file(source: Source, choices: Choices, progress: Progress) -> Vectors:
     path, suffix = source.path, suffix_of(source.path)
+    if suffix in (".zip", ".kv", ".model", ".pkl", ".pt"):
+        raise InputError("unpack a zip file first; pickles can run code, so save vectors as text, .npy or .safetensors")
     is_table_asked_for = choices.header or choices.columns or choices.label_column or choices.read_as == "text"
     if suffix not in _SPREADSHEETS and not is_table_asked_for and (found := read_word_vectors(path, progress)):
         words, values = found
@@ -208,14 +217,25 @@ def _from_arrays(path: Path, chosen: str | None) -> Vectors:
         name = file.pick(chosen, matrices, "matrix")
         x = _as_floats(file.arrays[name].read())
         columns = {
-            title: Names(array.read().ravel().astype(str))
+            title: Names(texts_of(array.read()))
             for title, array in file.arrays.items()
             if array.shape in ((len(x),), (len(x), 1), (1, len(x))) and array.kind in "biufUS"
         }
         texts = [title for title in columns if file.arrays[title].kind in "US"]
+    notes = tuple(
+        f"{n} holds pickled objects, which are not read; save it with dtype=str"
+        for n, a in file.arrays.items()
+        if a.kind == "O"
+    )
     title = _label_title({title: columns[title] for title in texts}) if texts else None
     attributes = {key: column for key, column in columns.items() if key != title or _is_repetitive(column)}
-    return Vectors(x, columns[title] if title else numbered(len(x)), attributes=attributes, understood={"tensor": name})
+    return Vectors(
+        x,
+        columns[title] if title else numbered(len(x)),
+        attributes=attributes,
+        notes=notes,
+        understood={"tensor": name},
+    )
 
 
 def _as_floats(values: Tensor | Array) -> Tensor:
@@ -227,5 +247,5 @@ def _as_floats(values: Tensor | Array) -> Tensor:
         values = torch.from_numpy(np.require(values, kind, ["C", "W"]))
     x = values.detach() if values.dtype == torch.float64 else values.detach().float()
     if len(bad := (~x.sum(1).isfinite()).nonzero()):
-        raise InputError(f"row {int(bad[0]):,} holds NaN or an infinite value, as do {len(bad) - 1:,} more")
+        raise InputError(f"NaN or infinite values are in {counted(len(bad), 'row')}, first in row {int(bad[0]):,}")
     return x.contiguous()

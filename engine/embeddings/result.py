@@ -185,7 +185,7 @@ class EmbeddingsResult(Result):
             return {**self.structure.figures, "variance": chart}
         figures: dict[str, Figure] = {"neighbours": "Click a point, or type a query."}
         if found:
-            rows = [(vectors.shown[row], float(found.cosines[row])) for row in found.rows.tolist()]
+            rows = [(vectors.shown[row], round(float(found.cosines[row]), 7)) for row in found.rows.tolist()]
             figures["neighbours"] = listing((vectors.noun, "cosine"), rows)
         if isinstance(self.comparison, Comparison):
             return figures | {"similarity": self.comparison.cosines, "values": self.comparison.values(vectors.columns)}

@@ -17,7 +17,7 @@ from ..products import highest, product
 from ..readers.words import Array
 from .vectors import Vectors
 
-NEIGHBOURS = 10
+NEIGHBOURS, _MOST_MARKED = 10, 12
 _NO_COSINE = "is a zero vector, which has no direction and so no cosine"
 
 
@@ -39,7 +39,7 @@ class Found:
 
     @property
     def own_rows(self) -> list[int]:
-        return [row for term in self.terms for row in (*term.rows, *term.twins)]
+        return [row for term in self.terms for row in (*term.rows[:_MOST_MARKED], *term.twins)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,10 @@ class Space:
 
     @cached_property
     def zero_rows(self) -> Array:
-        return np.flatnonzero(self.lengths == 0)
+        is_zero = self.lengths == 0
+        if self.is_centred:  # a row that says nothing must not turn into the opposite of the mean
+            is_zero |= to_host(torch.linalg.vector_norm(self.vectors.x, dim=1) == 0) & (self.vectors.noun != "row")
+        return np.flatnonzero(is_zero)
 
     @cached_property
     def _inverse_lengths(self) -> Array:
@@ -92,12 +95,16 @@ class Space:
                 cosines -= float(self.origin @ unit)
         cosines *= self._inverse_lengths
         cosines[self.zero_rows] = -np.inf
-        own = {row for term in terms for row in (*term.rows, *term.twins)}
+        own = {
+            row for term in terms if len(term.rows) == 1 or self.vectors.tokenize for row in (*term.rows, *term.twins)
+        }
         rows = [row for row in highest(cosines, count + len(own)).tolist() if row not in own and cosines[row] > -2]
         return Found(terms, vector, cosines, np.array(rows[:count], np.intp))
 
     def direction(self, term: Term) -> Tensor:
-        if not (moved := term.vector - self.origin).any():
+        if not (term.rows or term.vector.any()):
+            raise InputError(f"no word of {term.word!r} is among the text's own")
+        if not ((moved := term.vector - self.origin).any() and (term.vector.any() or self.vectors.noun == "row")):
             raise InputError(f"{term.word!r} {_NO_COSINE}")
         return moved
 
@@ -115,6 +122,12 @@ class Space:
         # In running text a word comes after a space, so that token is the one that is meant.
         spaced = labels.find(f" {word}") if vectors.tokenize else None
         if (row := self._row_of(word) if spaced is None else spaced) is not None:
+            if (
+                vectors.noun == "row"
+                and labels[row] == word
+                and len(same := np.flatnonzero(pc.equal(labels.array, word))) > 1
+            ):
+                return Term(word, vectors.x[same].mean(0), same.tolist(), (), sign)  # a class, such as a species
             twin = None if spaced is None else labels.find(word)
             return Term(word, vectors.x[row], [row], () if twin is None else (twin,), sign)
         if vectors.embed:

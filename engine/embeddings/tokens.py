@@ -34,7 +34,12 @@ def token_table(source: Source, progress: Progress) -> Vectors:
     share = x.numel() / parameters
 
     def tokenize(text: str) -> list[int]:
-        return list(model.processor(text, add_special_tokens=False)["input_ids"])
+        ids = list(model.processor(text, add_special_tokens=False)["input_ids"])
+        if model.processor.unk_token_id in ids and model.processor.unk_token not in text:
+            raise InputError(
+                f"the model's tokenizer cannot spell {text.strip()!r}: it gives {model.processor.unk_token}"
+            )
+        return ids
 
     return Vectors(
         x,

@@ -33,8 +33,10 @@ class Vectors:
 
     @cached_property
     def shown(self) -> Names:
-        """The labels, with a token's spaces made visible."""
+        """The labels, with a token's spaces made visible, and a row's number where they repeat."""
         labels = self.labels.array
+        if self.noun == "row" and len(pc.unique(labels[:2000])) < len(labels[:2000]):
+            return Names(pc.binary_join_element_wise(labels, numbered(len(labels)).array, pa.scalar(" #", labels.type)))
         for gap, sign in zip(" \n\t\r", "␣↵⇥␍", strict=True) if self.noun == "token" else ():
             labels = pc.replace_substring(labels, gap, sign)
         return self.labels if labels is self.labels.array else Names(labels)

@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from ..explanation import Explanation, number, operand, product_rows, step, sum_of_products
+from ..explanation import Explanation, counted, number, operand, product_rows, step, sum_of_products
 from ..pca import Pca
 from .settings import Distance
 
@@ -13,7 +13,7 @@ def explain_rebuild(pca: Pca, face: Tensor, codes: Tensor, name: str) -> Explana
     kept, total = float(pca.variances[:k].sum()), pca.total
     error = float((face - pca.rebuild(codes)).square().mean().sqrt())
     return Explanation(
-        f"{name}, rebuilt from {k} eigenfaces",
+        f"{name}, rebuilt from {counted(k, 'eigenface')}",
         [
             step("The mean plus a mix of eigenfaces", rf"\hat x = \mu + {terms}" + (r" + \cdots" if k > 2 else "")),
             step(

@@ -45,7 +45,8 @@ def compute(source: Source, settings: FacesSettings, context: Context) -> FacesR
     with blaming(source.location or "the sample"):
         basis = context.stage("pca", (images, fitted, settings.train_per_person), "compute", fit)
         if (settings.components or 0) > (count := len(basis.pca.components)):
-            raise InputError(f"{wanted} components were asked for, and the images span only {count}")
+            which = "training images" if settings.train_per_person else "images"
+            raise InputError(f"{wanted} components were asked for, and the {which} span only {count}")
     k = basis.pca.enough_for(settings.variance or 0) if is_by_share else min(wanted, count)
     topic = _TOPICS.get(settings.topic, Rebuilding)(basis, settings, k)
     if settings.topic == "recognise":

@@ -35,7 +35,9 @@ class People:
 
     def require_names(self) -> None:
         if len(self.names) < 2:
-            raise InputError("recognition needs two people, each in a folder of their own or named as in anna_1.jpg")
+            raise InputError(
+                "recognition needs two people: in a folder each, named as in anna_1.jpg, or in an array called labels"
+            )
 
     def split(self, per_person: int) -> Array:
         """Which images are tested."""
@@ -50,7 +52,9 @@ class People:
         order = self.of_image.argsort(kind="stable")
         order = order[(self.of_image[order] >= 0) & (np.bincount(self.of_image + 1)[self.of_image[order] + 1] > 1)]
         if not len(order):
-            raise InputError("nobody has two images, so none is left to test")
+            raise InputError(
+                "nobody has two images, so none is left to test; name them as in anna_1.jpg and anna_2.jpg"
+            )
         return [np.isin(np.arange(len(self.place)), order[fold::count]) for fold in range(min(count, len(order)))]
 
 

@@ -50,7 +50,7 @@ class Rebuilding:
     @cached_property
     def figures(self) -> dict[str, Figure]:
         pca = self.basis.pca
-        titles = ("Mean face", f"Rebuilt from k = {self.k}", self.name)
+        titles = ("Mean face", f"k = {self.k}", self.name)
         return {
             "rebuilding": self.basis.faces("rebuilding", [pca.mean, pca.rebuild(self.codes), self.face], titles),
             "eigenfaces": self.basis.pages[self.page],
@@ -187,7 +187,7 @@ class Mixing(Rebuilding):
     def figures(self) -> dict[str, Figure]:
         pca = self.basis.pca
         faces = pca.rebuild(torch.stack([self.ends[0], self.codes, self.ends[1]]))
-        titles = (self.name, "Your face", self.basis.images.names[self.other])
+        titles = (f"{self.name}, rebuilt", "Your face", f"{self.basis.images.names[self.other]}, rebuilt")
         return {"rebuilding": self.basis.faces("rebuilding", list(faces), titles)}
 
     def codes_in(self, image: int) -> Tensor:
@@ -217,6 +217,8 @@ class Repairing(Rebuilding):
 
     @property
     def cover(self) -> tuple[float, float, float, float]:
+        if self.settings.cover and max(map(abs, self.settings.cover)) > 1:
+            raise InputError("cover is in shares of the image, from 0 to 1, and not in pixels")
         return self.settings.cover or ((0, 0, 0, 0) if self.settings.noise else _EYES)
 
     @cached_property
@@ -257,7 +259,7 @@ class Repairing(Rebuilding):
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
-        titles = ("Damaged: click to move the cover", "Projected", "Fitted to what is visible", self.name)
+        titles = ("Damaged", "Projected", "Fitted to what is visible", self.name)
         clean = self.basis.pca.project(self.face, self.k)
         places = np.arange(1, self.k + 1)
         lines = [

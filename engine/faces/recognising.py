@@ -23,6 +23,7 @@ from .rebuilding import Rebuilding
 from .settings import Distance
 
 _NEAREST = 5
+_LEAST_CONTRAST = 0.01
 _MARGIN = 1.25  # over the furthest that a held-out face lies from face space
 
 
@@ -67,8 +68,13 @@ class Identity:
     most_residual: float
 
     @property
+    def is_blank(self) -> bool:
+        """An even grey lies close to face space, and is no face."""
+        return float(self.photo.std()) < _LEAST_CONTRAST
+
+    @property
     def is_face(self) -> bool:
-        return self.residual <= self.most_residual
+        return self.residual <= self.most_residual and not self.is_blank
 
     @property
     def is_known(self) -> bool:
@@ -129,6 +135,8 @@ class Recognising(Rebuilding):
         assert self.identity
         if self.identity.is_known:
             return self.basis.images.people[self.identity.nearest[0]]
+        if self.identity.is_blank:
+            return "unknown: the photo is blank"
         return "unknown" if self.identity.is_face else "unknown: far from face space"
 
     @cached_property
@@ -149,12 +157,13 @@ class Recognising(Rebuilding):
     def _confusion(self) -> Matrix:
         names, (truth, guess) = self.people.names, (self.people.of_image[rows] for rows in self.outcome)
         counts = scipy.sparse.csr_array((np.ones(len(truth), np.float32), (truth, guess)), shape=(len(names),) * 2)
+        wrong = counts[truth, guess][truth != guess].max(initial=0)
         return Matrix(
             "confusion",
             Axis("person", len(names), names),
             Axis("taken for", len(names), names),
             lambda down, across: torch.from_numpy(counts[down, across].toarray()),
-            (0, float(counts.max())),
+            (0, float(min(counts.max(), max(3, 2 * wrong)))),  # so that mistakes show beside the diagonal
             "images",
             is_stored=True,
         )
@@ -168,7 +177,7 @@ class Recognising(Rebuilding):
             (name, gap, "yes" if gap <= found.threshold else "no") for name, gap in zip(people, found.gaps, strict=True)
         ]
         return {
-            "photo": basis.faces("photo", faces, [found.name, "In face space", *people[:3]]),
+            "photo": basis.faces("photo", faces, [self.verdict.partition(":")[0], "In face space", *people[:3]]),
             "nearest": listing(("person", "distance", "near enough"), rows),
         }
 

@@ -15,7 +15,7 @@ from .words import Array
 SHAPE = (112, 92)
 WORKING_SIDE = 900  # pixels, at which faces are looked for
 MISSING = "finding faces needs OpenCV, which comes with the `photos` extra: pip install '.[photos]'"
-_EYES = (0.30, 0.70, 0.45)  # in the crop: x and x as shares of its width, and y of its height
+EYES = (0.30 + 0.45j, 0.70 + 0.45j)  # in the crop: x as a share of its width, and y of its height
 _EYES_IN_BOX = (0.31, 0.69, 0.39)  # where they usually are in the detector's square
 _TILTS = (0, 18, -18)  # degrees; the detector knows upright faces only
 _CLOSE_UP = 160  # pixels a side, at which eyes are looked for
@@ -26,7 +26,7 @@ def is_available() -> bool:
     return find_spec("cv2") is not None
 
 
-def aligned(grey: Array, shape: tuple[int, ...] = SHAPE) -> Array | None:
+def aligned(grey: Array, shape: tuple[int, ...] = SHAPE, eyes: tuple[complex, ...] = EYES) -> Array | None:
     """The surest face of a picture in 0–1, or None."""
     picture = Image.fromarray((255 * grey.clip(0, 1)).round().astype(np.uint8))
     found = [
@@ -38,13 +38,29 @@ def aligned(grey: Array, shape: tuple[int, ...] = SHAPE) -> Array | None:
     left, right = (complex(x, y) + side * eye for eye in _eyes(turned.crop((x, y, x + side, y + side))))
     height, width = shape
     # As complex numbers, a turn and a scale are one product.
-    stride = (right - left) / ((_EYES[1] - _EYES[0]) * width)
-    origin = left - stride * complex(_EYES[0] * width, _EYES[2] * height)
+    first, second = (complex(eye.real * width, eye.imag * height) for eye in eyes)
+    stride = (right - left) / (second - first)
+    origin = left - stride * first
     fine = math.ceil(abs(stride))  # sampled this much finer and then averaged, or detail would alias
     step = stride / fine
     warp = (step.real, -step.imag, origin.real, step.imag, step.real, origin.imag)
     crop = turned.transform((fine * width, fine * height), Image.Transform.AFFINE, warp, Image.Resampling.BILINEAR)
     return np.asarray(crop.reduce(fine), np.float32) / np.float32(255)
+
+
+def eyes_in(mean: Array) -> tuple[complex, ...]:
+    """Where a set's mean face has them, so that a new photo can be framed as the set is."""
+    height, width = (_CLOSE_UP * side // mean.shape[1] for side in mean.shape)
+    large = np.asarray(Image.fromarray(mean).resize((width, height), Image.Resampling.BICUBIC))
+    padded = np.pad((large - large.min()) / (np.ptp(large) or 1), width // 2, "edge")
+    picture = Image.fromarray((255 * padded).astype(np.uint8))
+    if not (box := _face(picture)):
+        return EYES
+    _, x, y, side = box
+    eyes = [
+        complex(x - width // 2, y - width // 2) + side * eye for eye in _eyes(picture.crop((x, y, x + side, y + side)))
+    ]
+    return tuple(complex(eye.real / width, (eyes[0].imag + eyes[1].imag) / 2 / height) for eye in eyes)
 
 
 def _find(kind: str, picture: Image.Image, least: int, votes: int) -> list[tuple[int, int, int, int]]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ from ..errors import AmbiguousInputError, InputError
 from ..explanation import counted
 from ..names import Names
 from ..preview import Preview
+from .records import rows_in_lists
 from .table import Table, plain, read_table
 from .words import Array
 
@@ -23,6 +25,8 @@ _AMOUNT = r"^[-+−]?[$€£]? ?[-+]?(\d[\d.,' \x{a0}\x{202f}’]*|[.,]\d+)([eE]
 _ID_NAMES = ("", "id", "index", "idx", "row", "rowid", "rownames", "no", "unnamed0", "name")
 CLASS_NAMES = ("label", "target", "class", "cluster", "category")
 _KNOWN_NAMES = {*_ID_NAMES[1:], *CLASS_NAMES, "text", "sentence", "title", "review", "sentiment", "word", "topic"}
+_KNOWN_NAMES |= {"embedding", "embeddings", "vector", "content"}
+_LIST = r"\[\s*[-+]?[\d.]+(e[-+]?\d+)?[,\s]+[-+]?[\d.]"
 _SOME = 500  # cells, from which a column's kind is judged
 
 
@@ -37,9 +41,28 @@ class Features:
     preview: Preview
 
 
-def read_rows(source: Path | str, header: bool | None, sheet: str | None) -> Table:
+def read_rows(source: Path | str, header: bool | None, sheet: str | None, may_be_list: bool = False) -> Table:
     """A table of things, one to a row."""
-    table = read_table(source, header, _KNOWN_NAMES, sheet)
+    table = _under_any_header(read_table(source, header, _KNOWN_NAMES, sheet, is_list=may_be_list), header)
+    listed = [at for at in range(len(table.columns)) if table.is_text(at) and re.match(_LIST, table.texts(at)[0])]
+    vectors = {table.titles[at]: _lists_in(table, at) for at in listed}
+    columns = [pa.array([""] * len(table), c.type) if at in listed else c for at, c in enumerate(table.columns)]
+    return replace(table, columns=columns, vectors={**table.vectors, **vectors})
+
+
+def _lists_in(table: Table, column: int) -> Array:
+    """Cells such as [0.1, 0.2], as pandas writes a list or an array."""
+    cells = pc.utf8_trim(pc.replace_substring(table.columns[column], ",", " "), "[] \n")
+    lists = pc.utf8_split_whitespace(pc.if_else(pc.equal(cells, ""), None, cells))
+    try:
+        return rows_in_lists(lists.cast(pa.list_(pa.float32())), table.titles[column])
+    except pa.ArrowInvalid as error:
+        raise InputError(
+            f"the lists in column {table.titles[column]} hold more than numbers; is it cut by ...?"
+        ) from error
+
+
+def _under_any_header(table: Table, header: bool | None) -> Table:
     if table.names or header is not None or len(table) < 3:
         return table
     first, second = zip(*(Names(column[:2])[:] for column in table.columns[:_SOME]), strict=True)
@@ -49,7 +72,7 @@ def read_rows(source: Path | str, header: bool | None, sheet: str | None) -> Tab
             table = replace(table, columns=[*table.columns[:-1], classes.take(table.columns[-1].cast(pa.int32()))])
         return replace(table, names=[*(f"feature {at}" for at in range(len(table.columns) - 1)), "class"])
     is_titled = any(
-        cell.lower() not in _MISSING and not re.search(r"^\W*\d", cell) and _is_numeric(table, column, 1)
+        cell.lower() not in _MISSING and not re.search(r"^\W*\d", cell) and is_numeric(table, column, 1)
         for column, cell in enumerate(first)
     )
     return table.under_header() if is_titled or (_counts_up(first) and not _counts_up(second)) else table
@@ -58,10 +81,14 @@ def read_rows(source: Path | str, header: bool | None, sheet: str | None) -> Tab
 def features_of(table: Table, chosen: str | None, decimal: str | None, aside: Collection[int] = ()) -> Features:
     """`chosen` lists the measurements, apart by commas; the columns `aside` are never among them."""
     titles, notes = distinct_titles(table), list(table.notes)
+    if table.vectors and (not chosen or chosen in table.vectors):
+        name = chosen or max(table.vectors, key=lambda name: table.vectors[name].shape[1])
+        values = table.vectors[name]
+        return _complete(table, values, [f"{name}[{place}]" for place in range(values.shape[1])], [], notes)
     if chosen:
         columns = list(dict.fromkeys(table.column_called(name.strip()) for name in chosen.split(",")))
     else:
-        columns = [at for at in range(len(titles)) if at not in aside and _is_numeric(table, at)]
+        columns = [at for at in range(len(titles)) if at not in aside and is_numeric(table, at)]
         if labels := [at for at in columns if table.names and _is_label(table, at)]:
             notes.append(f"Read as labels, not measurements: {', '.join(titles[at] for at in labels)}")
         columns = [at for at in columns if at not in labels]
@@ -75,7 +102,11 @@ def features_of(table: Table, chosen: str | None, decimal: str | None, aside: Co
     values = np.empty((len(table), len(columns)))
     for start in range(0, len(columns), 16):  # a cache line or two at a time
         values[:, start : start + 16] = np.stack([numbers.pop(at) for at in columns[start : start + 16]], 1)
-    places = np.flatnonzero(~np.isnan(values).any(1))
+    return _complete(table, values, [titles[at] for at in columns], columns, notes)
+
+
+def _complete(table: Table, values: Array, names: list[str], columns: list[int], notes: list[str]) -> Features:
+    titles, places = distinct_titles(table), np.flatnonzero(np.isfinite(values).all(1))
     if dropped := len(values) - len(places):
         notes.append(f"Left out {counted(dropped, 'row')} of {len(values):,} with a missing number")
         values = values[places]
@@ -86,7 +117,7 @@ def features_of(table: Table, chosen: str | None, decimal: str | None, aside: Co
         if at not in taken and len(table.blanks(at)) < len(table)
     }
     preview = replace(table.preview, uses=["measurement" if at in taken else "text" for at in range(len(titles))])
-    return Features(values, [titles[at] for at in columns], others, places, dropped, tuple(notes), preview)
+    return Features(values, names, others, places, dropped, tuple(notes), preview)
 
 
 def column_numbers(table: Table, column: int, decimal: str | None, uses_commas: bool = False) -> Array:
@@ -97,9 +128,9 @@ def column_numbers(table: Table, column: int, decimal: str | None, uses_commas: 
             values = np.array(pc.cast(cells, pa.float64(), safe=False), np.float64)
             return np.where(np.isfinite(values), values, np.nan)
     decimal = decimal or ("point" if pc.any(pc.starts_with(cells, "$")).as_py() else None)
-    is_missing = pc.is_in(pc.utf8_lower(cells), pa.array(_MISSING, cells.type))
+    missing = is_missing(cells)
     cells = pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), r"[ \x{a0}]?[%$€£] ?", "")
-    cells = pc.if_else(is_missing, pa.scalar("0", cells.type), cells)
+    cells = pc.if_else(missing, pa.scalar("0", cells.type), cells)
     if uses_commas and not pc.any(pc.match_substring_regex(cells, r"\.(\d{0,2}|\d{4,})(\D|$)|^-?0\.")).as_py():
         decimal = decimal or "comma"  # so 3.750 is thousands here, as in the file's other columns
     try:
@@ -110,7 +141,11 @@ def column_numbers(table: Table, column: int, decimal: str | None, uses_commas: 
         raise
     except InputError as error:
         raise InputError(f"{error}, in column {table.titles[column]}") from error
-    return np.where(is_missing, np.nan, values)
+    return np.where(missing, np.nan, values)
+
+
+def is_missing(cells: Any) -> Array:
+    return np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(_MISSING, cells.type)))
 
 
 def distinct_titles(table: Table) -> list[str]:
@@ -125,7 +160,7 @@ def _some(table: Table, column: int, start: int = 0) -> list[str]:
     return [cell for cell in cells if cell and cell.lower() not in _MISSING]
 
 
-def _is_numeric(table: Table, column: int, start: int = 0) -> bool:
+def is_numeric(table: Table, column: int, start: int = 0) -> bool:
     """By most of its cells, so that one slip is reported and does not turn a measurement into a label."""
     if not table.is_text(column):
         return True
@@ -148,4 +183,4 @@ def _counts_up(cells: tuple[str, ...]) -> bool:
     if len(numbers) < 2 or len(numbers) < len(cells) - 1:
         return False
     steps = {after - before for before, after in pairwise(numbers)}
-    return len(steps) == 1 and min(steps) > 0 and (numbers[0] <= 1 or 1000 < numbers[0] < 2200)
+    return (steps == {1} and numbers[0] <= 1) or (min(steps) > 0 and numbers[0] > 1700 and numbers[-1] < 2200)

@@ -3,7 +3,6 @@
 import io
 import math
 import os
-import re
 import zipfile
 import zlib
 from collections import Counter
@@ -23,6 +22,7 @@ from ..explanation import counted
 from ..formats import IMAGE_SUFFIXES
 from ..progress import Progress, silent
 from . import aligning
+from .people import natural_order, people_of
 from .pictures import NoImageError, Picture, fitted, longest_side, read_grey
 from .words import Array
 
@@ -30,10 +30,6 @@ LONGEST_SIDE = 256  # larger images are scaled down as they are read
 PHOTO_SIDE = 1000  # from here on, an image is more likely a scene than a cropped face
 MAX_FILES, MAX_MEMBER_BYTES = 200_000, 1 << 28
 _BATCH, _NAMED = 32, 20
-_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}  # folders that name no person
-_NOBODY = re.compile(
-    r"(?i)(_?(img|dsc[nf]?|pxl|p|image|photo|pic|face|frame|scan|dcim))?([-_ ()\d]*|\d{3}[a-z]{5})|[-\da-f]{32,}"
-)
 Files = dict[str, Callable[[], IO[bytes]]]
 
 
@@ -75,17 +71,22 @@ def read_images(path: Path, progress: Progress = silent, align: bool | None = Fa
     if matching < len(pictures):
         notes.append(f"Fitted {counted(len(pictures) - matching, 'image')} to {shape[1]}×{shape[0]}")
     pixels = np.stack([fitted(picture.grey, shape) for picture in pictures.values()])
-    return Images(pixels, list(pictures), _people(list(pictures)), tuple(notes), len(faults), bool(is_aligned))
+    return Images(pixels, list(pictures), people_of(list(pictures)), tuple(notes), len(faults), bool(is_aligned))
 
 
 def read_like(path: Path, images: Images, align: bool | None) -> Array:
     """A new image, prepared as a set's own were."""
     shape = images.pixels.shape[1:]
     with blaming(path), path.open("rb") as file:
-        is_photo = align is None and aligning.is_available() and (longest_side(file) or 0) > 2 * max(*shape, 200)
-        if not (images.is_aligned or is_photo):
-            return fitted(read_grey(file, LONGEST_SIDE).grey, shape)
-        if (face := aligning.aligned(read_grey(file, aligning.WORKING_SIDE).grey, shape)) is None:
+        picture = read_grey(file, aligning.WORKING_SIDE)
+        (height, width), is_large = picture.grey.shape, picture.side > 2 * max(*shape, 200)
+        is_scene = picture.side >= PHOTO_SIDE or (
+            is_large and abs(math.log(height / width * shape[1] / shape[0])) > 0.2
+        )
+        if not (images.is_aligned or (align is not False and is_scene and aligning.is_available())):
+            return fitted(picture.grey, shape)
+        eyes = aligning.EYES if images.is_aligned else aligning.eyes_in(images.pixels[:2000].mean(0))
+        if (face := aligning.aligned(picture.grey, shape, eyes)) is None:
             raise InputError("no face was found in it")
         return face
 
@@ -93,7 +94,7 @@ def read_like(path: Path, images: Images, align: bool | None) -> Array:
 @contextmanager
 def _files(path: Path, progress: Progress) -> Iterator[Files]:
     def in_order(files: Files) -> Files:
-        return {name: files[name] for name in sorted(files, key=_natural_order)}
+        return {name: files[name] for name in sorted(files, key=natural_order)}
 
     if path.is_dir():
         yield in_order({file.relative_to(path).as_posix(): partial(io.FileIO, file) for file in _walk(path, progress)})
@@ -101,6 +102,8 @@ def _files(path: Path, progress: Progress) -> Iterator[Files]:
     try:
         archive = zipfile.ZipFile(path)
     except zipfile.BadZipFile as error:
+        if path.suffix.lower() == ".zip":
+            raise InputError("the zip file is damaged or cut short") from error
         raise InputError(
             "this is a single file, and a folder, a whole zip file or an array of faces is needed"
         ) from error
@@ -145,10 +148,6 @@ def _require_few(count: int) -> None:
         raise InputError(f"it holds more than the limit of {MAX_FILES:,} files")
 
 
-def _natural_order(name: str) -> list[str | int]:
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.lower()))]
-
-
 def _are_photos(files: Files) -> bool:
     sides: list[int] = []
     for opener in list(files.values())[:: len(files) // 15 or 1]:
@@ -186,20 +185,3 @@ def _read_all(files: Files, align: bool, progress: Progress) -> tuple[dict[str, 
                 elif found:
                     faults.append(f"Left out {name}: {found}")
     return pictures, faults
-
-
-def _people(names: list[str]) -> list[str]:
-    """The folder that each image is in or, when all share one, the start of its name: subject01.happy."""
-    folders = [[part for part in name.split("/")[:-1] if part.lower() not in _SPLITS] for name in names]
-    if any(folder != folders[0] for folder in folders):
-        return [folder[-1] if folder else "(top folder)" for folder in folders]
-    stems = [name.rpartition("/")[2].partition(".")[0] for name in names]
-    people = [re.sub(r"[ _-]+\(?\d+\)?$", "", stem) for stem in stems]
-    is_repeated = Counter(people)
-    # A camera's own names say nothing, while 01_1 and 01_2 are one numbered person.
-    return [
-        ""
-        if _NOBODY.fullmatch(person) and not (re.fullmatch(r"[pP]?\d{1,5}", person) and is_repeated[person] > 1)
-        else person
-        for person in people
-    ]

@@ -5,9 +5,9 @@ import io
 import re
 import unicodedata
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,10 @@ import pyarrow.csv
 
 from ..errors import AmbiguousInputError, InputError
 from ..explanation import counted
-from ..formats import WORKBOOK_SUFFIXES
+from ..formats import RECORD_SUFFIXES, WORKBOOK_SUFFIXES, suffix_of
 from ..names import Names
 from ..preview import Preview
-from .parquet import read_parquet
+from .records import read_records
 from .text import decode_with_name, read_buffer, read_text
 from .words import Array, to_numbers
 from .workbook import sheet_text
@@ -53,6 +53,7 @@ class Table:
     first_line: int  # of the data, counted from 1
     notes: tuple[str, ...] = ()
     cropped_from: int | None = None  # the file's own number of columns
+    vectors: Mapping[str, Array] = field(default_factory=dict)  # columns with a list of numbers in each row
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -187,9 +188,9 @@ def read_table(
     encoding, table = "utf", None
     if isinstance(path, str):
         table = _read(unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", path)), header, known_names)
-    elif path.suffix.lower() == ".parquet":
-        columns = read_parquet(path)
-        return Table(list(columns.values()), list(columns), [], "", str, 1)
+    elif suffix_of(path) in RECORD_SUFFIXES:
+        columns, vectors = read_records(path)
+        return Table(list(columns.values()), list(columns), [], "", str, 1, vectors=vectors)
     elif path.suffix.lower() in WORKBOOK_SUFFIXES:
         table = _read(unicodedata.normalize("NFC", sheet_text(path, sheet, usual_sheets)), header, known_names, "\t")
     elif not (table := _read_whole_numbers(data := read_buffer(path), header, known_names, lambda: read_text(path))):
@@ -426,7 +427,8 @@ def _has_header(first_row: list[str], columns: list[Any], known_names: Collectio
         return True  # the rows are named as the columns are
     if any(is_number) or not len(below[0]):
         return False
-    if any(all(_NUMBER.fullmatch(cell) for cell in column[:100].to_pylist()) for column in below):
+    tops = (column[:100].to_pylist() for column in below)
+    if any(sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= 0.8 * len(cells) for cells in tops):
         return True
     if any(recurs):
         return False

@@ -40,6 +40,8 @@ class ArrayFile:
 
     def pick(self, chosen: str | None, fitting: list[str], what: str) -> str:
         """The chosen array, or the only one that fits."""
+        if not fitting and any(array.kind == "O" for array in self.arrays.values()):
+            raise InputError("it holds pickled objects, which could run code; save plain arrays with numpy.savez")
         if not fitting:
             held = ", ".join(f"{name} {list(array.shape)}" for name, array in self.arrays.items())
             raise InputError(f"it holds no {what}, only {held[:200] or 'an empty archive'}")
@@ -69,8 +71,17 @@ def read_tensors(path: Path, device: torch.device) -> tuple[dict[str, Tensor], d
             if array.is_numeric:
                 numbers[name] = torch.from_numpy(np.array(array.read(), np.float32, copy=None)).to(device)
             elif array.kind in "USO":
-                texts[name] = json.dumps(array.read().astype(str).ravel().tolist())
+                texts[name] = json.dumps(texts_of(array.read()))
     return numbers, texts | file.metadata
+
+
+def texts_of(values: Array) -> list[str]:
+    texts: list[str] = (
+        (np.char.decode(values, "utf-8", "replace") if values.dtype.kind == "S" else values.astype(str))
+        .ravel()
+        .tolist()
+    )
+    return texts
 
 
 @contextmanager
@@ -157,7 +168,7 @@ def _matlab(path: Path, stack: ExitStack) -> ArrayFile:
         values: Array = scipy.io.loadmat(path, variable_names=[name])[name]
         return values
 
-    plain = [
-        (name, shape) for name, shape, kind in listed if kind not in ("cell", "struct", "char", "sparse", "object")
-    ]
-    return ArrayFile({name: _stored(name, shape, np.dtype(float), partial(read, name)) for name, shape in plain})
+    kinds: dict[str, Any] = {"char": "U1", "cell": object, "struct": object, "sparse": object, "object": object}
+    return ArrayFile(
+        {n: _stored(n, shape, np.dtype(kinds.get(kind, float)), partial(read, n)) for n, shape, kind in listed}
+    )

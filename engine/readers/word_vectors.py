@@ -94,6 +94,9 @@ def _form_of(opening: bytes) -> _Form | None:
         return None
     width = Counter(tails).most_common(1)[0][0]
     has_words = any(len(row) > width for row in rows)
+    ids = {row[0] for row in rows if row[0].isdigit() and b"." in b"".join(row[1:2])}
+    if not has_words and len(ids) == len(rows) > 2:  # as node2vec writes them
+        width, has_words = width - 1, True
     is_plain = separator == b"\t" or not has_words
     if width < (_LEAST_PLAIN_WIDTH if is_plain else 2) or tails[0] < width:
         return None

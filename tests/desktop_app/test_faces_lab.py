@@ -36,7 +36,10 @@ def test_every_topic_fits_and_explains_a_click(window):
         click(view.heatmaps[name], view.heatmaps[name].frame.box(20, 64 + 30).center())
         settle(window)
         assert window.page.inspector.title.text() == "Pixel at row 20, column 30"
+    for topic in ("space", "recognise", "eigenfaces", "steps", "mix", "repair") * 2:
+        turn_to(window, topic)
         assert window.width() <= 1366
+        assert window.height() <= 768
     click(view.heatmaps["repair"], view.heatmaps["repair"].frame.box(60, 32).center())
     assert settle(window).topic.is_hidden.view(80, 64)[60, 32]
 

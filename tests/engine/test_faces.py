@@ -116,3 +116,17 @@ def test_a_download_is_checked_and_kept(compute, data, tmp_path, monkeypatch):
         server.shutdown()
         server.server_close()
     assert compute("faces", "olivetti").summary()["people"] == 40
+
+
+def test_a_face_enlarged_or_in_a_scene_is_still_recognised(pictured, att, tmp_path):
+    pytest.importorskip("cv2")
+    source, right = Source.at(att[0]), {"large": 0, "scene": 0}
+    for person in range(1, 41, 5):
+        face, scene = Image.open(att[0] / f"s{person}/1.pgm").resize((460, 560)), Image.new("L", (1600, 1200), 40)
+        scene.paste(face, (700, 300))
+        for name, image in (("large", face), ("scene", scene)):
+            image.save(path := tmp_path / f"{name}{person}.png")
+            nearest = pictured("faces", source, image=str(path), train_per_person=9).summary()["photo"]["nearest"]
+            right[name] += nearest[0]["person"] == f"s{person}"
+    assert right["large"] == 8
+    assert right["scene"] >= 5

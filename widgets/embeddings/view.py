@@ -35,13 +35,10 @@ class View(FigureView):
         self.tools.isolate.clicked.connect(self._on_isolate)
         self.tools.everything.clicked.connect(lambda: self.edited.emit(Edit({"lasso": None, "isolate": None})))
 
-        neighbours, rows = (
-            self.figure("neighbours", "Nearest by cosine"),
-            Panel("rows", "Every row", self.rows, "Search"),
-        )
+        neighbours, rows = (self.figure("neighbours", "Nearest by cosine"), Panel("rows", "Rows", self.rows, "Search"))
         variance = self.figure("variance", "Variance explained", "Variance")
         side = stacked((neighbours, 0.46), ([rows, variance, self.figure("about", "About", "About")], 0.54))
-        self.arrangement = beside((Panel("cloud", "Every row, projected", self.tools), 0.68), (side, 0.32))
+        self.arrangement = beside((Panel("cloud", "Projection", self.tools), 0.68), (side, 0.32))
         matrices = [self.figure("correlation", "Correlation"), self.figure("covariance", "Covariance")]
         self.alternatives = {
             "similarity": beside(

@@ -42,7 +42,11 @@ class FaceSpace(CloudView):
         for row, (x, y) in zip(rows.tolist(), places.tolist(), strict=True):
             box = QRectF(QPointF(), size * (1.6 if row == self.chosen else 1))
             box.moveCenter(QPointF(x, y))
-            if not any(map(box.adjusted(-9, -9, 9, 9).intersects, self.boxes.values())):
+            if not any(
+                map(
+                    box.adjusted(-9, -9, 9, 9).intersects, [*self.boxes.values(), *self.reserved * (row != self.chosen)]
+                )
+            ):
                 self.boxes[row] = box
                 painter.drawImage(box, self._thumbnail(row))
                 painter.setPen(QPen(QColor.fromRgbF(*self.colours[row].tolist()), 2))

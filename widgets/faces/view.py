@@ -53,7 +53,7 @@ class View(FigureView):
             ),
             "mix": stacked((rebuilding, 0.56), (bars, 0.44)),
             "repair": stacked(
-                (self.figure("repair", "Damage and repair"), 0.58),
+                (self.figure("repair", "Damage and repair: click the first image to move the cover"), 0.58),
                 (beside((codes, 0.7), (self.figure("errors", "Against the original"), 0.3)), 0.42),
             ),
             "space": beside(
@@ -98,9 +98,15 @@ class View(FigureView):
                 self.bars.set_eigenfaces(to_host(basis.pca.components[:_MOST_BARS].view(-1, *basis.shape)))
             self.bars.display((topic.codes / topic.spreads).tolist(), set(coefficients_in(settings.coefficients)))
         elif isinstance(topic, Recognising):
-            if isinstance(topic.trial, Trial):
-                score = f"{len(topic.mistakes):,} of {len(topic.outcome[0]):,}"
-                self.retitled.emit("mistakes", f"Mistakes, {score}: each image beside the one it was taken for")
+            is_tested = isinstance(topic.trial, Trial)
+            score = f": {topic.accuracy:.1%} at k = {topic.k}" if is_tested else ""
+            count = (
+                f", {len(topic.mistakes):,} of {len(topic.outcome[0]):,}: each image, then the one it was taken for"
+                if is_tested
+                else ""
+            )
+            self.retitled.emit("accuracy", f"Accuracy{score}")
+            self.retitled.emit("mistakes", f"Mistakes{count}")
             if topic.identity:
                 self.retitled.emit("photo", f"This is {topic.verdict}")
 
@@ -108,6 +114,10 @@ class View(FigureView):
         """Some settings are two ways to say one thing, and a photo is there to be recognised."""
         for pair in (("components", "variance"), ("folds", "train_per_person")):
             changes = dict.fromkeys(pair) | changes if set(pair) & set(changes) else changes
+        if changes.get("train_per_person"):  # fewer images may span fewer components
+            changes = {"components": None} | changes
+        if "image" in changes:
+            self.selected.emit(None)
         topic = "recognise" if changes.get("image") else self._result and self._result.topic.settings.topic
         return {"view": topic} | changes
 

@@ -10,6 +10,7 @@ from PIL import Image
 from eigenscope import InputError
 from eigenscope.engine.readers.image_arrays import read_image_array
 from eigenscope.engine.readers.images import read_images
+from eigenscope.engine.readers.people import people_of
 
 RAMP = np.add.outer(np.arange(12) * 12, np.arange(10) * 8).astype(np.uint8)
 
@@ -57,7 +58,7 @@ def test_unscaled_tiffs_an_icon_and_train_and_test_folders(tmp_path):
         Image.fromarray(RAMP[index:].astype(kind)).save(tmp_path / folder / "1.tif")
     Image.new("L", (2, 2)).save(tmp_path / "anna/a.png")
     images = read_images(tmp_path)
-    assert (images.pixels.shape, images.people) == ((4, 11, 10), ["anna", "anna", "anna", "bo"])
+    assert (images.pixels.shape, images.people) == ((4, 11, 10), ["anna", "anna", "bo", "anna"])
     np.testing.assert_allclose(images.pixels[1:].mean(axis=(1, 2)), RAMP.mean() / 255, atol=0.06)
 
 
@@ -122,3 +123,38 @@ def test_faces_in_phone_photos_are_found_and_aligned(tmp_path):
     assert images.notes == ("Left out IMG_9.jpg: no face was found in it",)
     assert np.corrcoef(images.pixels.reshape(3, -1)).min() > 0.85
     assert np.corrcoef(read_images(tmp_path, align=False).pixels[:3].reshape(3, -1)).min() < 0.3
+
+
+@pytest.mark.parametrize(
+    "naming",
+    [
+        "{0}/{1}.png",
+        "{0}/day{1}/a.png",
+        "set/{0}/images/{1}.png",
+        "{0}{1}.png",
+        "{0}_take{1}.png",
+        "{1}_{0}.png",
+        "User.{0}.{1}.jpg",
+    ],
+)
+def test_people_are_told_apart_however_they_are_named(naming):
+    people = people_of([naming.format(name, take) for name in ("ann", "bo", "cy") for take in (1, 2)])
+    assert people[::2] == people[1::2]
+    assert len(set(people) - {""}) == 3
+
+
+@pytest.mark.parametrize(
+    "naming", ["IMG_000{}.JPG", "{}.png", "IMG-20240101-WA000{}.jpg", "WhatsApp Image 2024-01-0{} at 10.10.jpeg"]
+)
+def test_a_cameras_names_name_nobody(naming):
+    assert set(people_of([naming.format(number) for number in range(4)])) == {""}
+
+
+def test_a_given_height_people_by_images_and_byte_labels(data, tmp_path):
+    faces = read_images(data / "faces/att_faces").pixels.reshape(40, 10, 112, 92)[:, :3]
+    flat, names = faces.reshape(120, 112, 92), np.char.encode([f"é{n // 3}" for n in range(120)], "utf-8")
+    for values, height in ((faces, None), (flat.reshape(120, -1), 112), (flat.swapaxes(1, 2).reshape(120, -1), 112)):
+        np.savez(tmp_path / "a.npz", x_test=values, y_test=names, y_train=np.arange(120))
+        images = read_image_array(tmp_path / "a.npz", None, height, None)
+        np.testing.assert_array_equal(images.pixels, flat)
+        assert images.people[3] == ("é1" if height else "2")

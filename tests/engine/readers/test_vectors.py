@@ -1,4 +1,5 @@
 import gzip
+import json
 
 import numpy as np
 import openpyxl
@@ -133,3 +134,24 @@ def test_tables_as_people_save_them(compute, write, text):
 def test_a_slip_in_a_column_of_numbers_is_named(read, write):
     with pytest.raises(InputError, match=r"line 4: '3o' .* in column b"):
         read(write("t.csv", "a,b,c\n1,2,3\n2,5,1\n4,3o,2\n5,1,1"))
+
+
+def test_a_column_of_lists_is_the_vector(read, write, tmp_path):
+    records = [{"text": f"doc {n}", "n_tokens": n, "embedding": row} for n, row in enumerate(VALUES.tolist())]
+    pyarrow.parquet.write_table(pa.Table.from_pylist(records), tmp_path / "t.parquet")
+    write("t.jsonl", "\n".join(map(json.dumps, records)))
+    write(
+        "t.csv", "text,n_tokens,embedding\n" + "\n".join('{text},{n_tokens},"{embedding}"'.format(**r) for r in records)
+    )
+    for name in ("t.parquet", "t.jsonl", "t.csv"):
+        labels, values = read(tmp_path / name)
+        assert labels[3] == "doc 3"
+        np.testing.assert_allclose(values, VALUES, atol=1e-6)
+
+
+def test_numbered_nodes_are_labels_and_years_are_a_header(read, write):
+    labels, values = read(
+        write("n.emb", "\n".join(" ".join([str(40 - n), *map(str, row)]) for n, row in enumerate(VALUES)))
+    )
+    assert (labels[0], values.shape) == ("40", (12, 9))
+    assert read(write("y.csv", "Country,1990,2000,2019\nA,1,5,2\nB,4,2,2\nC,3,3,9"))[0] == ["A", "B", "C"]
