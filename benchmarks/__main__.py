@@ -4,8 +4,8 @@ import argparse
 import os
 from importlib import import_module
 
-ENGINE = ("pagerank", "clusters", "layout", "pca", "vectors", "attention", "rope", "meshes")
-WINDOW = ("startup", "interaction", "drawing", "browsing", "panning", "orbiting")
+ENGINE = ("pagerank", "clusters", "layout", "pca", "vectors", "training", "attention", "rope", "meshes")
+WINDOW = ("startup", "interaction", "drawing", "browsing", "panning", "orbiting", "watching")
 ON_REQUEST = ("huge_graph",)
 
 

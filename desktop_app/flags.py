@@ -46,10 +46,8 @@ def lab_parser(lab: Lab) -> argparse.ArgumentParser:
     output.add_argument("--arrays", type=Path, metavar="OUT.npz", help="Saves the result's arrays.")
     output.add_argument("--figure", type=Path, metavar="OUT.png", help="Saves the main view.")
     parser.set_defaults(capture=None)
-    if lab.saves_captures:
-        output.add_argument(
-            "--capture", type=Path, metavar="OUT.safetensors", help="Saves what opens without the model."
-        )
+    if lab.capture_help:
+        output.add_argument("--capture", type=Path, metavar="OUT.safetensors", help=lab.capture_help)
     return parser
 
 
@@ -62,6 +60,7 @@ def _options(spec: Spec) -> dict[str, Any]:
         "flag": {"action": argparse.BooleanOptionalAction},
         "choice": {"choices": spec.choices},
         "integer": {"type": int, "metavar": "N"},
+        "integers": {"type": int, "nargs": "+", "metavar": "N"},
         "number": {"type": float, "metavar": "X"},
         "vector": {"type": float, "nargs": len(spec.style.parts), "metavar": spec.style.parts},
         "text": {"metavar": "TEXT"},

@@ -15,6 +15,7 @@ from .engine.errors import InputError
 from .engine.faces.settings import FacesSettings
 from .engine.graph.settings import GraphSettings
 from .engine.mvp.settings import MvpSettings
+from .engine.network.settings import NetworkSettings
 from .engine.rope.settings import RopeSettings
 from .engine.settings import Settings
 from .engine.sources import Source
@@ -37,7 +38,7 @@ class Lab:
     input_help: str
     patterns: tuple[str, ...] = ()  # for the file dialog
     suggested_models: tuple[str, ...] = ()
-    saves_captures: bool = False
+    capture_help: str = ""  # of --capture, in a lab that has it
     downloads: tuple[str, ...] = ()
 
     def source(self, location: str) -> Source:
@@ -61,7 +62,7 @@ class Lab:
                 import_module(name)
 
     def compute(self, source: Source, settings: Settings, context: "Context") -> "Result":
-        if source.kind == "memory" and not self.suggested_models:
+        if source.kind == "memory" and not (self.suggested_models or self.accepts(source)):
             raise InputError(f"the {self.name} lab takes {self.input_help}, not a {source.location}")
         result: Result = self.engine().compute(source, settings, context)
         return result
@@ -98,7 +99,7 @@ LABS = {
                 "google-t5/t5-small",
                 "facebook/dinov2-small",
             ),
-            saves_captures=True,
+            capture_help="Saves what opens without the model.",
         ),
         Lab(
             "rope",
@@ -140,6 +141,16 @@ LABS = {
             "file",
             "a model, word vectors, an array, a table, or lines of text",
             suggested_models=("openai-community/gpt2", "google-bert/bert-base-uncased", _SMOLLM),
+        ),
+        Lab(
+            "network",
+            "Network",
+            "a multilayer network as it learns, forward and backward",
+            NetworkSettings,
+            formats.is_data_set,
+            "file",
+            "MNIST's IDX files, a table with a target column, or a WAV file",
+            capture_help="Saves the trained weights, which --weights loads.",
         ),
     )
 }

@@ -127,7 +127,7 @@ class Page(QFrame):
             self.banner.display([str(failure.error)], True, answers)
         else:
             self.columns.display(shown.result.preview if shown and self.shows_columns else None, values)
-            notes = list(shown.result.notes) if shown else []
+            notes = list(result.notes) if (result := self.session.result) else []
             self.banner.display([] if notes == self._dismissed_notes else notes, False, {})
 
     def _on_columns(self, changes: dict[str, Any]) -> None:
@@ -137,8 +137,8 @@ class Page(QFrame):
     def _on_dismissed(self) -> None:
         if self.session.failure:
             self.session.go_back()
-        elif self.session.shown:
-            self._dismissed_notes = list(self.session.shown.result.notes)
+        elif result := self.session.result:
+            self._dismissed_notes = list(result.notes)
             self._on_changed()
 
     def _on_form_edit(self, name: str, value: Any, gesture: object) -> None:

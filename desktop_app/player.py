@@ -6,11 +6,12 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
 from .engine.progress import Progress
-from .engine.runs import Animation, Playhead, Run, State
+from .engine.runs import Animation, Playhead, Run, Rushing, State, advance_for, is_over
 from .widgets.jobs import Jobs
 
 _SNAPSHOT_SECONDS = 0.04
 _LONG_STEP_SECONDS = 0.15
+_FIRST_RUSH, _LONGEST_RUSH, _WORK_PER_DRAWING = 0.25, 1.5, 12
 _YIELD_MS = 200
 
 
@@ -24,7 +25,10 @@ class Player(QObject):
         self.run: Run | None = None
         self.state: State | None = None
         self.is_playing = False
-        self._seconds = 0.0  # that the last job took
+        self._has_run_out = False
+        self._waiting: tuple[object, State | None, bool] | None = None
+        self._seconds = 0.0  # that the last job took beyond its time
+        self._gui_clock = 0.0
         self._next = QTimer(self, singleShot=True)
         self._next.timeout.connect(self._advance)
 
@@ -34,16 +38,27 @@ class Player(QObject):
 
     @property
     def has_steps_left(self) -> bool:
-        return self.run is not None and self.step_count < self.run.steps
+        return self.run is not None and self.state is not None and not is_over(self.run, self.state)
 
     def adopt(self, run: Run | None) -> None:
+        """A computation that drops out of view waits where it is, in case it comes back."""
         previous, self.run = self.run, run
-        if not (run and previous and run.key == previous.key):
-            self.rewind()
-            if isinstance(run, Animation):
-                self.seek(run.opens_at)
-            elif run and not run.pace:
+        if run is None and previous and not previous.pace:
+            self._waiting = (previous.key, self.state, self.is_playing)
+        if run and previous and run.key == previous.key:
+            if self._has_run_out and not run.pace and self.has_steps_left:  # it has been given more steps
                 self.play()
+            return
+        if run and self._waiting and run.key == self._waiting[0]:
+            (_, state, was_playing), self._waiting = self._waiting, None
+            self._show(state)
+            return self.play() if was_playing else None
+        self.rewind()
+        if isinstance(run, Animation):
+            self.seek(run.opens_at)
+        elif run and not run.pace:
+            self._waiting = None
+            self.play()
 
     def seek(self, step: int) -> None:
         """Only an animation can jump."""
@@ -79,12 +94,15 @@ class Player(QObject):
         if run is None or state is None or not self.has_steps_left:
             return
         seconds = _SNAPSHOT_SECONDS if self.is_playing and not run.pace else 0
+        if seconds and isinstance(
+            run, Rushing
+        ):  # drawing gets a fixed share of the time, so a slow screen draws less often
+            drawing, self._gui_clock = time.thread_time() - self._gui_clock, time.thread_time()
+            seconds = min(max(_WORK_PER_DRAWING * drawing, seconds), _LONGEST_RUSH) if state.step else _FIRST_RUSH
 
         def work(progress: Progress) -> State:
-            deadline, newest = time.monotonic() + seconds, run.advance(state)
-            while newest.step < run.steps and time.monotonic() < deadline:
-                newest = run.advance(newest)
-            self._seconds = time.monotonic() - deadline + seconds
+            deadline, newest = time.monotonic() + seconds, advance_for(run, state, seconds, progress)
+            self._seconds = time.monotonic() - deadline + min(seconds, _SNAPSHOT_SECONDS)
             return newest
 
         if self._is_yielding() and self.is_playing and not run.pace:
@@ -99,6 +117,7 @@ class Player(QObject):
 
     def _show(self, state: State | None) -> None:
         self.state = state
+        self._has_run_out = not self.has_steps_left
         self.is_playing &= self.has_steps_left
         if not self.is_playing:
             self._next.stop()

@@ -74,6 +74,12 @@ class Session(QObject):
         return self.history.present
 
     @property
+    def result(self) -> "Result | None":
+        """The one on screen, as far as its runs have got."""
+        states = [player.state for player in self._players.values() if player.state]
+        return self.shown.result.at(states) if self.shown else None
+
+    @property
     def all_checks(self) -> list[Check]:
         return [] if self.checks is None or self.failure else self.checks + self._drawn_checks
 
@@ -191,7 +197,7 @@ class Session(QObject):
             player = self._players[kind] = Player(self.jobs, self)
             player.advanced.connect(self.advanced)
             player.advanced.connect(self._on_advanced)
-            player.changed.connect(self.played)
+            player.changed.connect(self._on_played)
         return self._players[kind]
 
     def _on_failure(self, error: Exception, document: Document) -> None:
@@ -205,7 +211,11 @@ class Session(QObject):
         self.changed.emit()
 
     def _check(self) -> None:
-        if not (shown := self.shown) or self.checks is not None:
+        if (
+            not (shown := self.shown)
+            or not (result := self.result)
+            or (self.checks is not None and result is shown.result)
+        ):
             return
 
         def done(checks: list[Check]) -> None:
@@ -213,16 +223,23 @@ class Session(QObject):
                 self.checks = checks
                 self.changed.emit()
 
-        self.jobs.submit("check", shown.result.checks, done)
+        self.jobs.submit("check", result.checks, done)
         self.rested.emit(shown.result)
 
     def _on_advanced(self) -> None:
-        if self.player.run and self.player.run.pace and not self._explain_timer.isActive():
+        is_live = self.shown is not None and self.result is not self.shown.result
+        if (is_live or (self.player.run and self.player.run.pace)) and not self._explain_timer.isActive():
             self._explain_timer.start()
 
+    def _on_played(self) -> None:
+        if self.shown and self.result is not self.shown.result:
+            is_moving = any(player.is_playing for player in self._players.values())
+            self._pause_timer.stop() if is_moving and self.checks is not None else self._pause_timer.start()
+        self.played.emit()
+
     def _explain(self) -> None:
-        if self.shown:
-            result, selection, step = self.shown.result, self.selection, self.player.step_count
+        if result := self.result:
+            selection, step = self.selection, self.player.step_count
             self.jobs.submit(
                 "explain",
                 lambda progress: inspector.prepare(result.explain(selection, step), progress),

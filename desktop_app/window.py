@@ -191,6 +191,7 @@ class Window(QMainWindow):
     def show_about(self) -> None:
         credit = (
             "Flight routes: U.S. Bureau of Transportation Statistics, 2008. "
+            "Digits: MNIST, by LeCun, Cortes and Burges, CC BY-SA 3.0. "
             "Word vectors: all-MiniLM-L6-v2, by Sentence Transformers. The other samples are generated."
         )
         dialogs.tell(

@@ -22,7 +22,7 @@ class Series:
     x: NDArray[Any]
     y: NDArray[Any]
     stroke: Stroke
-    colour: int | None  # in the theme's palette; by default the series' own place
+    colour: int | None  # in the theme's palette; by default the series' own place; −1 is grey
 
 
 def series(name: str, x: Values | None, y: Values, stroke: Stroke = "line", colour: int | None = None) -> Series:
@@ -48,6 +48,7 @@ class Chart:
     log_x: bool = False
     log_y: bool = False
     least_height: float | None = None  # of the y range, so that rounding noise does not look like a slope
+    y_range: tuple[float, float] | None = None  # when some lines run far out of the part that matters
     marker: tuple[float, float] | None = None
 
 

@@ -70,8 +70,8 @@ def is_image_set(source: Source) -> bool:
 
 def is_table(source: Source) -> bool:
     """Edge lists come with any ending or none, so every file that is nothing else may be one."""
-    others = (*MESH_SUFFIXES, *IMAGE_SUFFIXES, *GRAPH_SUFFIXES, *VECTOR_SUFFIXES, ".json", ".zip", ".mat")
-    return _is_file(source) and suffix_of(source.path) not in others and not is_tensor_file(source)
+    others = (*MESH_SUFFIXES, *IMAGE_SUFFIXES, *GRAPH_SUFFIXES, *VECTOR_SUFFIXES, ".json", ".zip", ".mat", ".wav")
+    return _is_file(source) and suffix_of(source.path) not in others and not (is_tensor_file(source) or is_idx(source))
 
 
 def is_embeddings(source: Source) -> bool:
@@ -79,7 +79,30 @@ def is_embeddings(source: Source) -> bool:
         source
     )
     is_vectors = _is_file(source) and suffix_of(source.path) in VECTOR_SUFFIXES
-    return source.kind == "memory" or is_model(source) or is_table(source) or is_array or is_vectors
+    return source.kind == "memory" or is_model(source) or _holds_rows(source) or is_array or is_vectors
+
+
+def is_idx(source: Source) -> bool:
+    return _is_file(source) and bool(
+        re.search(r"(?i)idx\d?(-ubyte|$|\.gz)", source.path.name) or _opening(source.path)[:3] == b"\0\0\x08"
+    )
+
+
+def is_sound(source: Source) -> bool:
+    return _is_file(source) and source.path.suffix.lower() == ".wav"
+
+
+def is_data_set(source: Source) -> bool:
+    return isinstance(source.value, str) or is_idx(source) or is_sound(source) or _holds_rows(source)
+
+
+def _holds_rows(source: Source) -> bool:
+    """A table, unless its header names the ends of edges or its rows are pairs of whole numbers."""
+    if not is_table(source):
+        return False
+    lines = [line for line in _opening(source.path).splitlines()[:30] if line.strip() and line[:1] not in b"#%"]
+    is_named = re.search(rb"(?i)\b(from|source|src)\W+(to|target|dst)\b", b"".join(lines[:1]))
+    return not (is_named or (lines and all(re.fullmatch(rb"\d+[\s,;]+\d+\s*", line) for line in lines)))
 
 
 def is_graph(source: Source) -> bool:

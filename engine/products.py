@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
+_HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
+_WORTH_ONEDNN = 1 << 21  # multiplications; it takes longer to start
 _GROUP = 512  # of scores, in a search for the highest
 
 
@@ -34,6 +36,14 @@ def product(a: Tensor, b: Tensor) -> Tensor:
         return torch.from_numpy(a.numpy() @ b.numpy())
     (first, turns_first), (second, turns_second) = _transposed(b), _transposed(a)  # (ab)ᵀ = bᵀaᵀ
     return torch.from_numpy(_blas("gemm", a)(1, first, second, trans_a=turns_first, trans_b=turns_second).T)
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """x·weightᵀ + bias, among other steps of torch's: oneDNN is as fast as OpenBLAS, and shares torch's threads."""
+    if x.numel() * len(weight) > _WORTH_ONEDNN and x.is_cpu and x.dtype == torch.float32 and _HAS_ONEDNN:
+        result: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+        return result
+    return x @ weight.T if bias is None else torch.addmm(bias, x, weight.T)
 
 
 def gram(rows: Tensor) -> Tensor:

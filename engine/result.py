@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from .explanation import Explanation, Selection
 from .figures import Figure
 from .preview import Preview
 from .progress import Progress, silent
-from .runs import Run
+from .runs import Run, State
 from .settings import FormHints
 
 
@@ -72,6 +72,10 @@ class Result(ABC):
     def save(self, path: Path, progress: Progress = silent) -> None:
         """Write what opens again without the source, in a lab that saves captures."""
         raise NotImplementedError
+
+    def at(self, states: Sequence[State]) -> Self:
+        """This result at the newest states of its runs, if what it shows and checks depends on them."""
+        return self
 
     def runs(self) -> Sequence[Run]:
         """The play button plays the first; any others go on by themselves."""

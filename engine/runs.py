@@ -1,8 +1,9 @@
 """A run is steps over an immutable state. The shell owns play, pause and step."""
 
+import time
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from .progress import Progress
 
@@ -33,6 +34,13 @@ class Run(Protocol):
     def advance(self, state: Any) -> State: ...
 
 
+@runtime_checkable
+class Rushing(Protocol):
+    """A run whose states are costly to make, and which makes none for the steps that nobody sees."""
+
+    def rush(self, state: Any, seconds: float, progress: Progress) -> Any: ...
+
+
 @dataclass(frozen=True)
 class Playhead:
     step: int
@@ -55,10 +63,24 @@ class Animation:
         return Playhead(state.step + 1)
 
 
-def finish(run: Run, progress: Progress) -> Any:
-    """The run's last state."""
-    state = run.start()
-    while state.step < run.steps:
+def is_over(run: Run, state: State) -> bool:
+    """A state may say why it has `stopped` early."""
+    return state.step >= run.steps or bool(getattr(state, "stopped", ""))
+
+
+def advance_for(run: Run, state: State, seconds: float, progress: Progress) -> State:
+    """At least one step."""
+    if isinstance(run, Rushing):
+        rushed: State = run.rush(state, seconds, progress)
+        return rushed
+    deadline, state = time.monotonic() + seconds, run.advance(state)
+    while not is_over(run, state) and time.monotonic() < deadline:
         progress(run.title, state.step / run.steps)
         state = run.advance(state)
     return state
+
+
+def finish(run: Run, progress: Progress) -> Any:
+    """The run's last state."""
+    state = run.start()
+    return state if is_over(run, state) else advance_for(run, state, float("inf"), progress)

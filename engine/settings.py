@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from .errors import InputError
 
 Vector = tuple[float, float, float]
-Kind = Literal["flag", "choice", "integer", "number", "vector", "text"]
+Kind = Literal["flag", "choice", "integer", "integers", "number", "vector", "text"]
 
 
 @dataclass(frozen=True)
@@ -108,12 +108,13 @@ class Settings(BaseModel):
         for name, declared in cls.model_fields.items():
             annotation = _without_none(declared.annotation)
             is_choice = get_origin(annotation) is Literal
+            plain = "integers" if annotation == tuple[int, ...] else get_origin(annotation) or annotation
             specs.append(
                 Spec(
                     name,
                     declared.title or name,
                     declared.description or "",
-                    "choice" if is_choice else _KINDS[get_origin(annotation) or annotation],
+                    "choice" if is_choice else _KINDS[plain],
                     declared.default,
                     get_args(annotation) if is_choice else (),
                     _bound(declared.metadata, "ge", "gt"),
@@ -135,7 +136,14 @@ def require_index(name: str, index: int, count: int) -> None:
         raise InputError(f"{name} {index} does not exist: there are {count}, counted from 0")
 
 
-_KINDS: dict[Any, Kind] = {bool: "flag", int: "integer", float: "number", tuple: "vector", str: "text"}
+_KINDS: dict[Any, Kind] = {
+    bool: "flag",
+    int: "integer",
+    float: "number",
+    tuple: "vector",
+    str: "text",
+    "integers": "integers",
+}
 
 
 def _without_none(annotation: Any) -> Any:

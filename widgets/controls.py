@@ -1,6 +1,7 @@
 """One control for each kind of setting."""
 
 import math
+import re
 from functools import partial
 from typing import Any
 
@@ -266,6 +267,16 @@ class LineControl(Control):
         self.edited.emit(self.field.text().strip() or self.spec.default, None)
 
 
+class ListControl(LineControl):
+    """Whole numbers, apart by anything."""
+
+    def display(self, value: Any, automatic: Any, highest: int | None) -> None:
+        self.field.display(" ".join(map(str, value or automatic or ())), value is None)
+
+    def _on_typed(self) -> None:
+        self.edited.emit(tuple(map(int, re.findall(r"[0-9]{1,12}", self.field.text()))) or self.spec.default, None)
+
+
 class TextControl(Control):
     """Several lines, sent after a pause in the typing."""
 
@@ -297,8 +308,8 @@ class TextControl(Control):
 def control_for(spec: Spec) -> Control:
     if spec.kind == "text":
         return TextControl(spec) if spec.style.long_text else LineControl(spec)
-    if spec.kind == "vector":
-        return VectorControl(spec)
+    if spec.kind in ("vector", "integers"):
+        return VectorControl(spec) if spec.kind == "vector" else ListControl(spec)
     return ChoiceControl(spec) if spec.kind in ("flag", "choice") else NumberControl(spec)
 
 

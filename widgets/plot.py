@@ -83,6 +83,8 @@ class Plot(QWidget):
 
     def reset_view(self) -> None:
         self.area.enableAutoRange()
+        if self.chart and self.chart.y_range:
+            self.area.setYRange(*self.chart.y_range, padding=0)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not (self.is_settled or self._pace.isActive()):  # its tab has come up
@@ -115,7 +117,9 @@ class Plot(QWidget):
         self.area.getViewBox().setLimits(minYRange=chart.least_height)
         self.curves, entries = [], []
         for index, line in enumerate(chart.series):
-            colour = colours.category(index if line.colour is None else line.colour)
+            colour = (
+                colours.muted if line.colour == -1 else colours.category(index if line.colour is None else line.colour)
+            )
             self.curves.append(self.area.plot(**_style_of(line, colour)))
             self.curves[-1].curve.setSegmentedLineMode("on" if line.stroke == "line" else "off")  # wide paths are slow
             self.curves[-1].setZValue(-index / 100)

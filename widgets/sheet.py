@@ -1,17 +1,17 @@
 """A long table with search, sorting and export."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from eigenscope.engine.sheets import Sheet
 
 from .controls import text_button
 from .jobs import Jobs
+from .saving import offer_to_save
 from .table import Table
 
 _IMMEDIATE_ROWS = 20_000
@@ -86,14 +86,7 @@ class SheetView(QWidget):
             self._arrange()
 
     def _on_export(self) -> None:
-        dialog = QFileDialog(self, f"Export the {self._name}", f"{self._name}.csv", "CSV (*.csv)")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("csv")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        if sheet := self.sheet:
-            dialog.fileSelected.connect(
-                lambda path: self._jobs.submit(
-                    ("export", path), lambda progress: sheet.save(Path(path)), lambda _: None, self.failed.emit
-                )
+        if self.sheet:
+            offer_to_save(
+                self, f"Export the {self._name}", f"{self._name}.csv", self.sheet.save, self._jobs, self.failed.emit
             )
-            dialog.open()

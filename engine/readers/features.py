@@ -63,10 +63,15 @@ def _lists_in(table: Table, column: int) -> Array:
 
 
 def _under_any_header(table: Table, header: bool | None) -> Table:
-    if table.names or header is not None or len(table) < 3:
+    if table.names or header is False or len(table) < 3:
         return table
+    if header:  # of a single column
+        return table.under_header()
     first, second = zip(*(Names(column[:2])[:] for column in table.columns[:_SOME]), strict=True)
-    if first[:2] == (str(len(table) - 1), str(len(table.columns) - 1)):  # scikit-learn's: two counts, then the classes
+    if len(first) > 2 and first[:2] == (
+        str(len(table) - 1),
+        str(len(table.columns) - 1),
+    ):  # scikit-learn's: two counts, then the classes
         table, classes = table.under_header(), pa.array([cell for cell in first[2:] if cell], pa.large_string())
         with suppress(pa.ArrowException):
             table = replace(table, columns=[*table.columns[:-1], classes.take(table.columns[-1].cast(pa.int32()))])

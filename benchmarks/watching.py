@@ -1,0 +1,33 @@
+"""What it costs to watch a network train."""
+
+import time
+from collections.abc import Iterator
+
+from eigenscope.engine.progress import silent
+from eigenscope.engine.runs import finish
+
+from .driving import longest_stall, open_in, opened_window, settle, wait_until
+from .timing import Row, fastest
+from .training import IMAGES
+
+
+def run(device: str) -> Iterator[Row]:
+    with opened_window(device, "network") as window:
+        for name, location, settings in (
+            ("MNIST", IMAGES, {"epochs": 60}),
+            ("the spiral", None, {"dataset": "spiral", "epochs": 1500}),
+        ):
+            if location and not location.is_file():
+                continue
+            open_in(window, "network", location, **settings)
+            settle(window)
+            player, times, stalls = window.session.player, [], []
+            for _ in range(2):
+                start = time.perf_counter()
+                player.play()
+                stalls.append(longest_stall(lambda player=player: wait_until(lambda: not player.is_playing)))
+                times.append(time.perf_counter() - start)
+                settle(window)
+            unseen = fastest(lambda player=player: finish(player.run, silent), 2, device)
+            note = f"longest stall {1000 * min(stalls):.0f} ms"
+            yield Row(f"Training on {name} in the window", min(times), "unwatched", unseen, 1 / 1.25, note)

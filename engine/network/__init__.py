@@ -1,0 +1,1 @@
+"""Multilayer networks, forward and backward."""
