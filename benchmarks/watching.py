@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from eigenscope.engine.progress import silent
 from eigenscope.engine.runs import finish
@@ -15,7 +17,7 @@ def run(device: str) -> Iterator[Row]:
     with opened_window(device, "network") as window:
         for name, location, settings in (
             ("MNIST", IMAGES, {"epochs": 60}),
-            ("the spiral", None, {"dataset": "spiral", "epochs": 1500}),
+            ("the spiral", None, {"dataset": "spiral", "epochs": 4000}),
         ):
             if location and not location.is_file():
                 continue
@@ -28,6 +30,7 @@ def run(device: str) -> Iterator[Row]:
                 stalls.append(longest_stall(lambda player=player: wait_until(lambda: not player.is_playing)))
                 times.append(time.perf_counter() - start)
                 settle(window)
-            unseen = fastest(lambda player=player: finish(player.run, silent), 2, device)
+            with ThreadPoolExecutor(1) as worker:  # on the GUI thread torch has one core
+                unseen = worker.submit(fastest, partial(finish, player.run, silent), 2, device).result()
             note = f"longest stall {1000 * min(stalls):.0f} ms"
             yield Row(f"Training on {name} in the window", min(times), "unwatched", unseen, 1 / 1.25, note)

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from contextlib import ExitStack
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -18,13 +19,24 @@ class InterpreterTuning(QObject):
         super().__init__(parent)
         self._was_collecting, self._switch_seconds = gc.isenabled(), sys.getswitchinterval()
         self._ticks = 0
+        self._confinement: ExitStack | None = None
         gc.disable()
         sys.setswitchinterval(_SWITCH_SECONDS)
         self._timer = QTimer(self, interval=_INTERVAL_MS)
         self._timer.timeout.connect(self._collect)
         self._timer.start()
 
+    def confine_torch(self) -> None:
+        """Once torch is imported: the GUI thread needs no team of threads, and one would slow the workers' teams."""
+        if self._confinement is None:
+            from .engine.products import leaving_cores_free
+
+            self._confinement = ExitStack()
+            self._confinement.enter_context(leaving_cores_free())
+
     def stop(self) -> None:
+        if self._confinement:
+            self._confinement.close()
         self._timer.stop()
         sys.setswitchinterval(self._switch_seconds)
         if self._was_collecting:

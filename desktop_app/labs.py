@@ -58,7 +58,7 @@ class Lab:
         """Import, on a worker, the slow libraries that the panels need and that leave Qt alone."""
         self.engine()
         with _IMPORTING:
-            for name in ("vispy.gloo", "vispy.app", "OpenGL.GL", "cmap"):
+            for name in ("vispy.gloo", "vispy.app", "OpenGL.GL", "cmap", "eigenscope.engine.products"):
                 import_module(name)
 
     def compute(self, source: Source, settings: Settings, context: "Context") -> "Result":

@@ -229,12 +229,15 @@ class Session(QObject):
     def _on_advanced(self) -> None:
         is_live = self.shown is not None and self.result is not self.shown.result
         if (is_live or (self.player.run and self.player.run.pace)) and not self._explain_timer.isActive():
-            self._explain_timer.start()
+            is_paced = self.player.run and self.player.run.pace  # typesetting takes the interpreter from a computation
+            self._explain_timer.start(_EXPLAIN_EVERY_MS * (1 if is_paced or not self.player.is_playing else 6))
 
     def _on_played(self) -> None:
         if self.shown and self.result is not self.shown.result:
             is_moving = any(player.is_playing for player in self._players.values())
             self._pause_timer.stop() if is_moving and self.checks is not None else self._pause_timer.start()
+            if not is_moving:
+                self._explain_timer.stop()
         self.played.emit()
 
     def _explain(self) -> None:

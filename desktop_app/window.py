@@ -87,6 +87,7 @@ class Window(QMainWindow):
         """Bring a lab's page to the front without starting it."""
         if lab.name not in self.pages:
             session = Session(lab, self._device, self)
+            session.redrawn.connect(self._tuning.confine_torch)
             session.changed.connect(self._refresh)
             session.played.connect(self._refresh)
             session.opened.connect(partial(self._remember, lab))

@@ -13,6 +13,7 @@ SHOTS = {
     "rope": ("light", None, {}, Selection("pair", 3)),
     "faces": ("light", None, {"components": 12}, None),
     "embeddings": ("dark", None, {}, None),
+    "network": ("light", None, {"drawing": "25,25 75,22 45,90"}, None),
     "graph": ("light", None, {}, None),
 }
 

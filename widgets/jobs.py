@@ -1,9 +1,9 @@
 """Work off the GUI thread. Within a channel one job runs at a time, and the newest request wins."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -38,7 +38,8 @@ class Jobs(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._pool: ThreadPoolExecutor | None = ThreadPoolExecutor(6, "eigenscope")
+        self._is_closed = False
+        self._threads: list[threading.Thread] = []
         self._running: dict[Hashable, _Job] = {}
         self._waiting: dict[Hashable, _Job] = {}
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
@@ -74,16 +75,20 @@ class Jobs(QObject):
 
     def close(self) -> None:
         """Cancel everything, and wait for the threads to end."""
-        pool, self._pool = self._pool, None
+        self._is_closed = True
         for channel in list(self._running):
             self.cancel(channel)
-        if pool:
-            pool.shutdown()
+        for thread in self._threads:
+            thread.join()
 
     def _start(self, job: _Job) -> None:
-        if self._pool:
+        """On a thread of its own. A kept one would keep its team of OpenMP threads, and once there are more of those
+        than cores they all sleep between steps, which makes small torch calls several times slower."""
+        if not self._is_closed:
             self._running[job.channel] = job
-            self._pool.submit(self._run, job)
+            thread = threading.Thread(target=self._run, args=(job,), name="eigenscope")
+            self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+            thread.start()
 
     def _run(self, job: _Job) -> None:
         started = time.monotonic()

@@ -114,6 +114,6 @@ def loss_and_delta(outputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
     if targets.is_floating_point():
         error = outputs - targets[:, None]
         return error.square().mean() / 2, error / len(outputs)
-    logs, truth = outputs.log_softmax(1), targets[:, None]
-    loss = -logs.gather(1, truth).mean()
-    return loss, logs.exp_().scatter_(1, truth, -1.0, reduce="add").div_(len(outputs))
+    logs = outputs.log_softmax(1)
+    loss = torch.nn.functional.nll_loss(logs, targets)
+    return loss, logs.exp_().scatter_(1, targets[:, None], -1.0, reduce="add").div_(len(outputs))

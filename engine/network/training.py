@@ -4,6 +4,7 @@ import itertools
 import math
 import time
 from collections.abc import Hashable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,13 +12,15 @@ import torch
 from torch import Tensor
 
 from ..devices import CPU, seeded
+from ..products import leaving_cores_free
 from ..progress import Progress, silent
 from .data import Split
 from .layers import Network, loss_and_delta
 
 _BETAS, _EPSILON = (0.9, 0.999), 1e-8
 _HOPELESS = 1e15  # a loss from which float32 overflows within a step or two
-_LEAST_BETWEEN = 24  # steps between readings
+_LEAST_BETWEEN, _UNWATCHED = 24, 400  # steps between readings
+_WORTH_THREADS = 1 << 20  # multiplications in a layer
 _FIRST_ROWS = 2000
 
 
@@ -82,11 +85,15 @@ class Training:
     def rush(self, state: Trained, seconds: float, progress: Progress, goal: int | None = None) -> Trained:
         """As many steps as fit in the time, and at least one."""
         deadline, goal = time.monotonic() + seconds, goal or self.steps
+        # Readings come at the ends of epochs, and sooner at first, where the loss falls fastest. With no deadline
+        # nobody is watching, and they only look out for divergence.
+        is_watched = seconds < math.inf
+        period = -(-_LEAST_BETWEEN // self.batches) * self.batches if is_watched else _UNWATCHED
+        is_tiny = max(weight.numel() for weight in state.network.weights) * self.plan.batch_size < _WORTH_THREADS
         while True:
-            # Readings come at the ends of epochs, and sooner at first, where the loss falls fastest.
-            period = -(-_LEAST_BETWEEN // self.batches) * self.batches
-            stop = min((state.step // period + 1) * period, max(4 * state.step, 1), goal)
-            following = self._stepped(state, stop, deadline, progress)
+            stop = min((state.step // period + 1) * period, max(4 * state.step, 1) if is_watched else goal, goal)
+            with leaving_cores_free() if is_tiny else nullcontext():
+                following = self._stepped(state, stop, deadline, progress)
             state = following if _is_sound(following) else self._last_sound(state, following.step, progress)
             if state.stopped or state.step >= goal or time.monotonic() >= deadline:
                 return state
