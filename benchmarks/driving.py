@@ -44,8 +44,8 @@ class Painted(QObject):
         return False
 
 
-def wait_until(condition: Callable[[], object]) -> None:
-    loop, poll = QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+def wait_until(condition: Callable[[], object], every_ms: int = 1) -> None:
+    loop, poll = QEventLoop(), QTimer(interval=every_ms, timerType=Qt.TimerType.PreciseTimer)
     poll.timeout.connect(lambda: condition() and loop.quit())
     poll.start()
     loop.exec()

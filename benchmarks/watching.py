@@ -23,14 +23,18 @@ def run(device: str) -> Iterator[Row]:
                 continue
             open_in(window, "network", location, **settings)
             settle(window)
-            player, times, stalls = window.session.player, [], []
-            for _ in range(2):
+            player = window.session.player
+            player.play()
+            stall = longest_stall(lambda player=player: wait_until(lambda: not player.is_playing))
+            times = []
+            for _ in range(2):  # without the stall's clock, which would take the interpreter from the training
+                settle(window)
                 start = time.perf_counter()
                 player.play()
-                stalls.append(longest_stall(lambda player=player: wait_until(lambda: not player.is_playing)))
+                wait_until(lambda player=player: not player.is_playing, 40)
                 times.append(time.perf_counter() - start)
-                settle(window)
+            settle(window)
             with ThreadPoolExecutor(1) as worker:  # on the GUI thread torch has one core
                 unseen = worker.submit(fastest, partial(finish, player.run, silent), 2, device).result()
-            note = f"longest stall {1000 * min(stalls):.0f} ms"
+            note = f"longest stall {1000 * stall:.0f} ms"
             yield Row(f"Training on {name} in the window", min(times), "unwatched", unseen, 1 / 1.25, note)

@@ -55,6 +55,14 @@ _PLAIN: dict[str, tuple[Callable[[Tensor], Tensor], Callable[[Tensor, Tensor], T
 }
 
 
+COLOURS = {
+    name: at
+    for at, name in enumerate(
+        ("relu", "tanh", "sigmoid", "gelu", "swish", "sine", "snake", "gelu-tanh", "gelu-sigmoid")
+    )
+}
+
+
 @dataclass(frozen=True)
 class Activation:
     name: str

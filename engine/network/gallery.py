@@ -10,7 +10,7 @@ from torch import Tensor
 from ..devices import CPU
 from ..explanation import Explanation, number, step
 from ..figures import Chart, Figure, listing, series
-from .activations import Activation
+from .activations import COLOURS, Activation
 from .data import Split
 from .layers import Network, loss_and_delta
 from .settings import Kind
@@ -56,8 +56,8 @@ class Gallery:
         z, shown = self.z, {name: f for name, f in self.activations.items() if name not in _APPROXIMATIONS}
         depths = [series(name, None, self.gradient_sizes[name]) for name in shown]
         errors = [
-            series(f"{name}: up to {float(error.abs().max()):.1e}", z, error, "line", 7 + at)
-            for at, (name, error) in enumerate(self.gelu_errors.items())
+            series(f"{name}: up to {float(error.abs().max()):.1e}", z, error, "line", COLOURS[name])
+            for name, error in self.gelu_errors.items()
         ]
         return {
             "functions": Chart("z", "f(z)", [series(name, z, f(z)) for name, f in shown.items()], y_range=(-2, 3)),

@@ -40,15 +40,16 @@ def compute(source: Source, settings: NetworkSettings, context: Context) -> Netw
     topic: Topic = settings.view or (
         "race" if is_signal or settings.racers else "example" if settings.drawing else "train"
     )
-    training, contest = None, None
+    training, contest, seed, remarks = None, None, settings.seed, tuple[str, ...]()
     with blaming(source.location or "the sample"):
         if topic == "race":
             signal, understood = _signal(source, opened, choices, settings, context)
-            contest = Contest(signal, _race(signal, settings, context))
+            contest, remarks = Contest(signal, _race(signal, settings, context)), signal.notes
+            remarks += ("Images are no signal, so the race runs on a generated one",) * isinstance(opened, Rows)
         else:
             rows, understood = _rows(source, opened, is_signal, choices, settings, topic, context)
-            training = _training(rows, settings, context)
-    result = NetworkResult(settings, topic, training, contest, understood)
+            training, seed, remarks = _training(rows, settings, context)
+    result = NetworkResult(settings, topic, training, contest, understood, seed, remarks)
     if topic == "activations":
         snake, data = _activation("snake", settings), result.run.data
         gallery = context.stage(
@@ -82,7 +83,12 @@ def _signal(
     part = context.stage(
         "part", (signal, settings.start, settings.length), "load", lambda: signal.part(settings.start, settings.length)
     )
-    return part, {**signal.understood, "start": len(signal.values) - len(part.values), "length": len(part.values)}
+    return part, {
+        **signal.understood,
+        "start": part.start,
+        "last start": len(signal.values) - len(part.values),
+        "length": len(part.values),
+    }
 
 
 def _rows(
@@ -109,25 +115,37 @@ def _rows(
     return rows, dict(rows.understood)
 
 
-def _training(rows: Rows, settings: NetworkSettings, context: Context) -> Training:
-    stored, device = None, context.device
+def _training(rows: Rows, settings: NetworkSettings, context: Context) -> tuple[Training, int, tuple[str, ...]]:
+    """And the seed of its split, and what was assumed of any weights."""
+    stored, device, seed, remarks = None, context.device, settings.seed, tuple[str, ...]()
     if settings.weights:
         file = Source.at(settings.weights)
         stored = context.stage("stored", file, "load", lambda: storing.load(file.path, device))
         stored.require_fit(rows)
+        seed = seed if stored.seed is None else stored.seed  # or rows that they were trained on would be held out
+        if not stored.names:
+            scaled = "pixels in 0–1" if rows.shape else "standardised inputs"
+            remarks = (
+                f"The weights' file does not say how to run them: {settings.activation or 'relu'} and {scaled} are "
+                "assumed, and they may have seen the held-out rows",
+            )
         if settings.hidden and [width for width in settings.hidden if width] != stored.network.widths[1:-1]:
             raise InputError(f"the weights have the hidden layers {stored.network.widths[1:-1]}, and others are set")
     data = context.stage(
         "split",
-        (rows, settings.seed, stored),
+        (rows, seed, stored),
         "load",
-        lambda: split(rows, held_out_fifth(len(rows.x), settings.seed), device, stored.scaling if stored else None),
+        lambda: split(rows, held_out_fifth(len(rows.x), seed), device, stored.scaling if stored else None),
     )
     activation = _activation(settings.activation or "relu", settings)
-    activation = stored.network.activation if stored and not settings.activation else activation
+    activation = (
+        stored.network.activation
+        if stored and settings.activation in (None, stored.network.activation.name)
+        else activation
+    )
     activation = activation if settings.nonlinear else Activation("none")
     training = _prepared("first", data, activation, settings, context, stored.network if stored else None)
-    return replace(training, epochs=0) if stored and settings.epochs is None else training
+    return replace(training, epochs=0) if stored and settings.epochs is None else training, seed, remarks
 
 
 def _race(signal: Signal, settings: NetworkSettings, context: Context) -> Race:
@@ -176,7 +194,11 @@ def _prepared(
 
     first = context.stage(stage, (data, widths, activation, settings.seed, given), "compute", start)
     rate = (
-        0.1 / (1 + 9 * (data.rows.spread > 1)) if settings.optimiser == "sgd" else 0.001 if data.rows.shape else 0.005
+        0.1 / max(data.rows.spread, 1) ** 2 / (1 if data.rows.classes else 4)
+        if settings.optimiser == "sgd"
+        else 0.001
+        if data.rows.shape
+        else 0.005
     )
     steps, batches = _CURVE_STEPS if inputs <= 2 else _LEAST_STEPS, -(-len(data.x) // size)
     epochs = max(_EPOCHS, -(-steps // batches)) if settings.epochs is None else settings.epochs

@@ -74,11 +74,20 @@ def signal_of(table: Table, choices: Choices) -> Signal:
             f"line {table.line_of(int(gaps[0]))} has no {table.titles[column]}, and a signal can have no gaps"
         )
     understood = _understood(table, column)
-    return Signal(values, distinct_titles(table)[column], understood=understood, preview=table.preview)
+    steps = [np.diff(times) for at, times in columns.items() if at not in moving]
+    notes = ("Its times are not evenly spaced, and the samples are taken as if they were",) * any(
+        np.ptp(s) > 0.2 * s.mean() for s in steps if len(s)
+    )
+    return Signal(values, distinct_titles(table)[column], understood=understood, preview=table.preview, notes=notes)
 
 
 def rows_of(table: Table, choices: Choices) -> Rows:
-    column = _target(table, choices, table.find(_USUAL_TARGETS), "should the network predict")
+    column = _target(
+        table,
+        choices,
+        table.find(n for n in _USUAL_TARGETS if n != "y" or table.find(("z", *CLASS_NAMES)) is None),
+        "should the network predict",
+    )
     titles, chosen = (
         distinct_titles(table),
         [name.strip() for name in (choices.columns or "").split(",") if name.strip()],
@@ -89,7 +98,10 @@ def rows_of(table: Table, choices: Choices) -> Rows:
     aside = {column} | (set(range(len(titles))) - wanted if chosen else set())
     features = features_of(table, None, choices.decimal, aside)
     labels = Names(table.texts(column).array.fill_null("").take(features.places))
-    is_kept = ~is_missing(labels.array)
+    is_word = np.asarray(pc.equal(pc.utf8_lower(labels.array), "none")) & (
+        not is_numeric(table, column)
+    )  # a class's name
+    is_kept = ~is_missing(labels.array) | is_word
     notes = [
         *features.notes,
         *[f"Left out {counted(int((~is_kept).sum()), 'row')} with no {titles[column]}"] * (not is_kept.all()),
@@ -166,8 +178,8 @@ def _target(table: Table, choices: Choices, usual: int | None, role: str) -> int
 
 
 def _coded(texts: object) -> tuple[list[str], Array]:
-    """Distinct names in natural order. Yes and yes are one."""
-    coded = pc.utf8_lower(texts).dictionary_encode()
+    """Distinct names in natural order. Yes and yes are one, while A and a may be two letters."""
+    coded = pc.if_else(pc.greater(pc.utf8_length(texts), 1), pc.utf8_lower(texts), texts).dictionary_encode()
     codes = coded.indices.to_numpy()
     names = Names(texts)
     kinds = [names[int(row)] for row in np.unique(codes, return_index=True)[1]]

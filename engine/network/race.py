@@ -12,6 +12,7 @@ from ..explanation import Explanation, number, step
 from ..figures import Chart, Figure, Guide, listing, series
 from ..progress import Progress, silent
 from ..readers.words import Array
+from .activations import COLOURS
 from .signals import Signal, fourier_series
 from .training import Trained, Training
 
@@ -103,7 +104,8 @@ class Racing:
     def figures(self) -> dict[str, Figure]:
         signal, times, count = self.signal, self.signal.times, len(self.signal.values)
         lines = [
-            series(name, times, curve, "dashes" if name == FOURIER else "line") for name, curve in self.curves.items()
+            series(name, times, curve, "dashes" if name == FOURIER else "line", COLOURS.get(name, 9))
+            for name, curve in self.curves.items()
         ]
         guides = [Guide("trained from", "x", times[self.kept.start]), Guide("to", "x", times[self.kept.stop - 1])]
         low, high = signal.values.min(), signal.values.max()
@@ -111,7 +113,7 @@ class Racing:
         shown = slice(1, min(count // 2, max(round(8 * count / self.series[1]), 16)))
         cycles = np.arange(count)[shown] * (signal.rate or self.series[1]) / count
         spectra = [
-            series(name, cycles, _amplitudes(curve)[shown].clip(1e-4 * (high - low)), line.stroke)
+            series(name, cycles, _amplitudes(curve)[shown].clip(1e-4 * (high - low)), line.stroke, line.colour)
             for (name, curve), line in zip(self.curves.items(), lines, strict=True)
         ]
         truth = series("signal", cycles, _amplitudes(signal.values)[shown].clip(1e-4 * (high - low)), "dots", -1)

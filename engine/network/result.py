@@ -58,6 +58,8 @@ class NetworkResult(Result):
     training: Training | None  # or else a contest
     contest: Contest | None
     understood: Mapping[str, Any]
+    seed: int  # of the split
+    remarks: tuple[str, ...] = ()
     gallery: Gallery | None = None
     drawn: Tensor | None = None
     trained: Trained | None = None  # None is the end, which is worked out when it is needed
@@ -139,16 +141,17 @@ class NetworkResult(Result):
             f"{len(data.rows.x):,} {data.rows.title}" + f" from {start:,} on" * bool(start),
             f"{len(data.held):,} held out",
         ]
+        parts += [f"predicts {data.rows.target[:30]}"] * (data.rows.preview is not None and not self.contest)
         parameters = counted(sum(tensor.numel() for tensor in network.tensors), "parameter")
         return " · ".join([*parts, "-".join(map(str, network.widths)), parameters])
 
     @property
     def notes(self) -> Sequence[str]:
         if self.standings and self.contest:
-            return [
+            return [*self.remarks] + [
                 f"{racer.network.activation.name}: {racer.stopped}" for racer in self.standings.racers if racer.stopped
             ]
-        return [*self.run.data.rows.notes, *filter(None, [self.trained.stopped if self.trained else ""])]
+        return [*self.remarks, *self.run.data.rows.notes, *filter(None, [self.trained.stopped if self.trained else ""])]
 
     @property
     def preview(self) -> Preview | None:
@@ -163,7 +166,10 @@ class NetworkResult(Result):
             "accuracy": reading.score if data.rows.classes else None,
         }
         if self.contest:
-            return summary | self.racing.summary()
+            diverged = any(racer.stopped for racer in self.racing.state.racers)
+            return (
+                summary | {"steps": self.racing.state.step, "loss": None, "diverged": diverged} | self.racing.summary()
+            )
         summary |= {"steps": reading.step, "loss": reading.held_out_loss, "diverged": bool(self.state.stopped)}
         if not data.rows.classes:
             summary |= {"r2": reading.score, "rmse": (2 * reading.held_out_loss) ** 0.5 * float(data.scaling.scale[-1])}
@@ -184,7 +190,7 @@ class NetworkResult(Result):
         return storing.arrays_of(self.state.network, self.run.data) | {"held_out": self.run.data.held}
 
     def save(self, path: Path, progress: Progress = silent) -> None:
-        storing.save(path, self.state.network, self.run.data)
+        storing.save(path, self.state.network, self.run.data, self.seed)
 
     def checks(self, progress: Progress = silent) -> list[Check]:
         data, states = self.run.data, self.racing.state.racers if self.contest else [self.state]
@@ -262,7 +268,7 @@ class NetworkResult(Result):
             "layer": self.depth - 1,
             "page": (network.widths[1] - 1) // PAGE,
             "example": len(run.data.held) - 1,
-            "start": self.understood.get("start", 0),
+            "start": self.understood.get("last start", 0),
         }
         return FormHints(automatic, highest, frozenset(unused))
 

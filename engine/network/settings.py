@@ -53,7 +53,9 @@ class NetworkSettings(Settings):
         "two tones", "Signal", "Without a file."
     )
     harmonics: int = _racing(5, "Harmonics", "Of the Fourier series.", ge=1, le=40, slider=True)
-    start: int = setting(0, "First sample", "Of the part of a signal to use, from 0.", ge=0, slider=True)
+    start: int | None = setting(
+        None, "First sample", "Of the part to use, from 0. Automatic: past any silence.", ge=0, slider=True
+    )
     length: int | None = setting(None, "Samples", "Of that part. Automatic: eight periods.", ge=32, le=100_000)
 
     optimiser: Literal["adam", "sgd"] = _training("adam", "Optimiser", "Adam, or plain gradient descent.")

@@ -25,6 +25,7 @@ class Signal:
     start: int = 0  # in the whole, of which this may be a part
     understood: Mapping[str, Any] = field(default_factory=dict)
     preview: Preview | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def times(self) -> Array:
@@ -35,7 +36,11 @@ class Signal:
     def time_title(self) -> str:
         return "time, ms" if self.rate else "sample"
 
-    def part(self, start: int, length: int | None) -> Self:
+    def part(self, start: int | None, length: int | None) -> Self:
+        if start is None:
+            swings = np.abs(self.values - np.median(self.values[:_LOOKED_AT]))
+            onset = int((swings > 0.1 * swings.max()).argmax())
+            start = onset if _LEAST < onset < len(swings) - 2 * _LEAST else 0
         if len(rest := self.values[start:]) < _LEAST:
             raise InputError(f"a signal needs {_LEAST} samples, and there are {len(rest)} from sample {start:,} on")
         if length is None:
@@ -95,10 +100,16 @@ def fourier_series(values: Array, kept: slice, harmonics: int) -> tuple[Array, f
     def error(period: float) -> float:
         return float(np.square(fitted(period) - values)[kept].sum())
 
-    guess = period_of(values[kept])
-    reach = guess * min(0.1, guess / len(places[kept]) / 4)
-    near = min(np.linspace(guess - reach, guess + reach, 21), key=error)
-    best = scipy.optimize.minimize_scalar(
-        error, bounds=(near - reach / 10, near + reach / 10), options={"xatol": 1e-7}
-    ).x
-    return fitted(float(best)), float(best)
+    def refined(guess: float) -> float:
+        reach = guess * min(0.1, guess / len(places[kept]) / 4)
+        near = min(np.linspace(guess - reach, guess + reach, 21), key=error)
+        bounds = (near - reach / 10, near + reach / 10)
+        return float(scipy.optimize.minimize_scalar(error, bounds=bounds, options={"xatol": 1e-7}).x)
+
+    # The loudest tone may be an overtone. A longer period must repeat twice, and be much better.
+    best = strongest = refined(period_of(values[kept]))
+    for multiple in (2, 3, 4):
+        if 2 * multiple * strongest <= 1.05 * len(places[kept]) and error(best) > 1e-9 * np.square(values).sum():
+            longer = refined(multiple * strongest)
+            best = longer if error(longer) < error(best) / 4 else best
+    return fitted(best), best

@@ -29,6 +29,12 @@ class Stored:
     scaling: Scaling | None
     names: dict[str, object]  # of the inputs and the classes
 
+    @property
+    def seed(self) -> int | None:
+        """Of the split that they were trained on."""
+        seed = self.names.get("seed")
+        return seed if isinstance(seed, int) and 0 <= seed <= 2**31 else None
+
     def require_fit(self, rows: Rows) -> None:
         widths, wanted = self.network.widths, (rows.x.shape[1], len(rows.classes or "y"))
         if (widths[0], widths[-1]) != wanted:
@@ -52,8 +58,8 @@ def arrays_of(network: Network, data: Split) -> dict[str, Array]:
     return arrays
 
 
-def save(path: Path, network: Network, data: Split) -> None:
-    about = {"format": 1, "activation": asdict(network.activation), **_names(data.rows)}
+def save(path: Path, network: Network, data: Split, seed: int) -> None:
+    about = {"format": 1, "seed": seed, "activation": asdict(network.activation), **_names(data.rows)}
     with replacing(path) as file:
         file.write(safetensors.numpy.save(arrays_of(network, data), {"eigenscope_network": json.dumps(about)}))
 
@@ -84,8 +90,8 @@ def load(path: Path, device: torch.device) -> Stored:
             raise InputError("it holds NaN or infinite values")
         about, activation = {}, None
         with suppress(ValueError, TypeError, KeyError):
-            about = json.loads(file.metadata.get("eigenscope_network", '{"activation": {"name": "relu"}}'))
-            given = Activation(**about["activation"])
+            about = dict(json.loads(file.metadata.get("eigenscope_network", "{}")))
+            given = Activation(**about.get("activation", {"name": "relu"}))
             activation = Activation(
                 given.name, float(given.alpha), min(max(int(given.frequencies), 1), 8), bool(alphas)
             )
@@ -98,4 +104,8 @@ def load(path: Path, device: torch.device) -> Stored:
 
 def _names(rows: Rows) -> dict[str, list[str] | None]:
     inputs = None if rows.shape else rows.inputs
-    return {"inputs": list(inputs) if inputs else None, "classes": list(rows.classes) if rows.classes else None}
+    return {
+        "inputs": list(inputs) if inputs else None,
+        "classes": list(rows.classes) if rows.classes else None,
+        "targets": [rows.target],
+    }

@@ -20,6 +20,7 @@ from .layers import Network, loss_and_delta
 _BETAS, _EPSILON = (0.9, 0.999), 1e-8
 _HOPELESS = 1e15  # a loss from which float32 overflows within a step or two
 _LEAST_BETWEEN, _UNWATCHED = 24, 400  # steps between readings
+_READINGS = 30  # in a long run
 _WORTH_THREADS = 1 << 20  # multiplications in a layer
 _FIRST_ROWS = 2000
 
@@ -88,7 +89,11 @@ class Training:
         # Readings come at the ends of epochs, and sooner at first, where the loss falls fastest. With no deadline
         # nobody is watching, and they only look out for divergence.
         is_watched = seconds < math.inf
-        period = -(-_LEAST_BETWEEN // self.batches) * self.batches if is_watched else _UNWATCHED
+        period = (
+            -(-max(_LEAST_BETWEEN, self.steps // _READINGS) // self.batches) * self.batches
+            if is_watched
+            else _UNWATCHED
+        )
         is_tiny = max(weight.numel() for weight in state.network.weights) * self.plan.batch_size < _WORTH_THREADS
         while True:
             stop = min((state.step // period + 1) * period, max(4 * state.step, 1) if is_watched else goal, goal)

@@ -80,7 +80,7 @@ class Watching:
         forward, backward = self.passes
         h = [*forward.inputs[1:], forward.sums[-1]][layer]
         counts = [
-            (at, f"{w.shape[1]} → {len(w)}", w.numel() + len(w) * (1 + (at < len(network.alphas))))
+            (str(at), f"{w.shape[1]} → {len(w)}", w.numel() + len(w) * (1 + (at < len(network.alphas))))
             for at, w in enumerate(network.weights)
         ]
         return {
@@ -100,12 +100,12 @@ class Watching:
 
     def collapse_figures(self) -> dict[str, Figure]:
         matrix, rank, gap = self.collapse
-        rows, is_linear = self.data.rows, self.network.activation.name == "none"
+        rows, is_linear = self.data.rows, self.network.activation.name == "none" or len(self.network.weights) == 1
         facts = [
             ("Shape", f"{len(matrix)} × {matrix.shape[1]}"),
             ("Rank", f"{rank}, of at most {min(self.network.widths)}"),
             ("Its outputs", f"the network's, to {gap:.0e}" if is_linear else "not the network's: set Nonlinear to no"),
-            ("Held-out accuracy" if rows.classes else "Held-out R²", f"{self.state.history[-1].score:.3f}"),
+            ("The network's accuracy" if rows.classes else "The network's R²", f"{self.state.history[-1].score:.3f}"),
         ]
         outputs, inputs = Axis("output", len(matrix), rows.classes), Axis("input", matrix.shape[1], rows.inputs)
         picture = (

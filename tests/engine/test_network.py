@@ -172,3 +172,20 @@ def test_a_race_on_a_sound_and_on_a_column(compute, write, tmp_path):
         errors = {entry["name"]: entry for entry in result.summary()["race"]}
         assert result.racing.series[1] == pytest.approx(8000 / 220, rel=1e-4)
         assert errors["Fourier series"]["outside"] < 1e-3 < errors["sine"]["inside"] < 0.2 < errors["relu"]["outside"]
+
+
+def test_loaded_weights_are_tested_on_rows_they_never_saw_and_none_is_a_class(compute, write, tmp_path):
+    random = np.random.default_rng(0)
+    rows = [",".join([*map(str, random.normal(size=6)), random.choice(["None", "Mild"])]) for _ in range(200)]
+    path = write("noise.csv", "a,b,c,d,e,f,label\n" + "\n".join(rows))
+    trained = compute("network", path, seed=3)
+    trained.save(tmp_path / "w.safetensors")
+    loaded = compute("network", path, weights=str(tmp_path / "w.safetensors"))
+    assert (loaded.summary()["rows"], loaded.summary()["accuracy"]) == (200, trained.summary()["accuracy"])
+
+
+def test_the_series_finds_the_fundamental_under_a_louder_overtone_after_silence(compute, write):
+    turns = np.arange(2000) / 40
+    tone = [0] * 500 + list(0.5 * np.sin(2 * np.pi * turns) + np.sin(4 * np.pi * turns))
+    result = compute("network", write("h.csv", "level\n" + "\n".join(map(str, tone))), racers="relu", epochs=1)
+    assert result.racing.series[1] == pytest.approx(40, rel=1e-4)

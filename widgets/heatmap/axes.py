@@ -52,7 +52,7 @@ class Axes:
             matrix.columns, cells.left(), cells.right(), frame.cell_width, image_width, spacing
         ):
             anchor = QPointF(frame.box(0, column).center().x(), plot.bottom() + _GAP)
-            if matrix.columns.labels:
+            if matrix.columns.labels and self._metrics.horizontalAdvance(text) + 4 > min(frame.cell_width, 100):
                 box = QRectF(-self._column_room, -_LINE / 2, self._column_room, _LINE)
                 _draw_upright(painter, anchor, box, _RIGHT, self._elided(text, self._column_room))
             else:
@@ -105,7 +105,7 @@ class Axes:
         stride = math.ceil((_LINE - 2) / cell) if axis.labels else round(round_step(max(1, spacing / cell)))
         first, last = math.ceil(low - 0.5), min(math.floor(high - 0.5), axis.size - 1)
         if period:
-            if stride >= period:  # a row of zeros would say nothing
+            if stride > period / 1.5:  # a row of zeros would say nothing
                 return []
             clear = (index for index in range(first, last + 1) if index % period <= max(0, period - stride / 2))
             return [(index, str(index % period)) for index in clear if index % period % stride == 0]

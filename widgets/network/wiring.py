@@ -11,6 +11,7 @@ from eigenscope.engine.explanation import Selection
 from eigenscope.engine.network.example import Column, Wiring
 
 from .. import theme
+from ..picture import is_for_a_figure
 from ..text import begin_small_print, short, tooltip
 
 _TOP, _BOTTOM, _MARGIN = 26, 38, 12
@@ -96,7 +97,8 @@ class WiringView(QWidget):
                 painter.setPen(QPen(QColor(colours.text), 2))
                 painter.drawRect(self.cell(chosen.row + 1, chosen.column))
             painter.setPen(QColor(colours.muted))
-            key = "Orange is positive and blue negative. Wires are the strongest terms; click one, or a neuron."
+            key = "Orange is positive and blue negative. Wires are the strongest terms"
+            key += "." if is_for_a_figure(self) else "; click one, or a neuron."
             painter.drawText(QRectF(0, self.height() - 18, self.width(), 16), centred, key)
             begin_small_print(painter, 14)
             painter.setPen(QColor(colours.text))
