@@ -4,7 +4,7 @@ import argparse
 import os
 from importlib import import_module
 
-ENGINE = ("pagerank", "clusters", "layout", "pca", "vectors", "training", "attention", "rope", "meshes")
+ENGINE = ("pagerank", "clusters", "layout", "pca", "vectors", "training", "factoring", "attention", "rope", "meshes")
 WINDOW = ("startup", "interaction", "drawing", "browsing", "panning", "orbiting", "watching")
 ON_REQUEST = ("huge_graph",)
 

@@ -20,6 +20,11 @@ def run(device: str) -> Iterator[Row | str]:
         yield Row("Window: turn it", slide("rotate", lambda step: (0, 1 + step, 0), window.page.main_panel))
         yield Row("Window: open the AT&T faces", open_in(window, "faces", DATA / "faces/att_faces"))
         yield Row("Window: slide k", slide("components", lambda step: 1 + step % 399, window.page.main_panel))
+        for title, location in (("a picture", None), ("GPT-2's 768 × 2304", "openai-community/gpt2")):
+            open_in(window, "matrix", location)
+            yield Row(
+                f"Window: matrix, {title}, slide k", slide("rank", lambda step: 1 + step % 200, window.page.main_panel)
+            )
         yield Row("Window: open wiki-Vote", open_in(window, "graph", DATA / "graphs/snap/wiki-Vote.txt"))
         yield Row("Window: slide damping", slide("damping", lambda step: 0.5 + step % 40 / 100, window.page.main_panel))
         for title, location in (("sample", None), ("Llama 3.1", DATA / "rope/llama-3.1-8b")):

@@ -13,12 +13,15 @@ from .engine.attention.settings import AttentionSettings
 from .engine.embeddings.settings import EmbeddingsSettings
 from .engine.errors import InputError
 from .engine.faces.settings import FacesSettings
+from .engine.gemm.settings import GemmSettings
 from .engine.graph.settings import GraphSettings
 from .engine.mvp.settings import MvpSettings
 from .engine.network.settings import NetworkSettings
+from .engine.ratings.settings import RatingsSettings
 from .engine.rope.settings import RopeSettings
 from .engine.settings import Settings
 from .engine.sources import Source
+from .engine.svd.settings import MatrixSettings
 
 if TYPE_CHECKING:
     from .engine.context import Context
@@ -40,6 +43,7 @@ class Lab:
     suggested_models: tuple[str, ...] = ()
     capture_help: str = ""  # of --capture, in a lab that has it
     downloads: tuple[str, ...] = ()
+    folder: str = ""  # of its engine and its panels, if that is not its name
 
     def source(self, location: str) -> Source:
         if location in self.downloads and not Path(location).exists():
@@ -48,11 +52,11 @@ class Lab:
 
     def engine(self) -> ModuleType:
         with _IMPORTING:
-            return import_module(f"eigenscope.engine.{self.name}.lab")
+            return import_module(f"eigenscope.engine.{self.folder or self.name}.lab")
 
     def panels(self) -> ModuleType:
         """For the GUI thread only: PySide sets up a class on first use, and crashes if that happens on a worker."""
-        return import_module(f"eigenscope.widgets.{self.name}.view")
+        return import_module(f"eigenscope.widgets.{self.folder or self.name}.view")
 
     def preload(self) -> None:
         """Import, on a worker, the slow libraries that the panels need and that leave Qt alone."""
@@ -151,6 +155,38 @@ LABS = {
             "file",
             "MNIST's IDX files, a table with a target column, or a WAV file",
             capture_help="Saves the trained weights, which --weights loads.",
+        ),
+        Lab(
+            "matrix",
+            "Matrix",
+            "the SVD: low rank, least squares and LoRA",
+            MatrixSettings,
+            formats.is_matrix,
+            "file",
+            "an image, an array, a table, Matrix Market, a model or a LoRA adapter",
+            suggested_models=("openai-community/gpt2", _SMOLLM),
+            folder="svd",
+        ),
+        Lab(
+            "ratings",
+            "Ratings",
+            "recommendations by matrix factorisation",
+            RatingsSettings,
+            formats.is_ratings,
+            "file",
+            "MovieLens files, or a table of users, items and ratings",
+            downloads=("movielens",),
+        ),
+        Lab(
+            "gemm",
+            "GEMM",
+            "the matrix product, animated and measured",
+            GemmSettings,
+            formats.is_config,
+            "file",
+            "a model's name, folder or config.json",
+            ("*.json",),
+            ("openai-community/gpt2", _SMOLLM),
         ),
     )
 }

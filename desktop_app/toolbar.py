@@ -18,13 +18,13 @@ class Rail(QFrame):
         self.setFixedWidth(84)
         column = QVBoxLayout(self)
         column.setContentsMargins(4, 2, 4, 6)
-        column.setSpacing(4)
+        column.setSpacing(1)
         self.buttons: dict[str, QToolButton] = {}
         for action in lab_actions:
             button = self.buttons[action.data()] = QToolButton()
             button.setDefaultAction(action)
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-            button.setIconSize(QSize(26, 26))
+            button.setIconSize(QSize(24, 24))
             button.setFixedWidth(76)
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             column.addWidget(button)

@@ -239,7 +239,7 @@ class Window(QMainWindow):
             action = self.commands[lab.name] = _add_choice(self._lab_actions, lab.title, partial(self.show_lab, lab))
             action.setData(lab.name)
             action.setIcon(theme.icon(lab.name))
-            action.setShortcut(f"Ctrl+{number}")
+            action.setShortcut(f"Ctrl+{number}" if number < 10 else "Ctrl+Shift+G")
             action.setToolTip(f"{lab.title}: {lab.summary}")
         view.addSeparator()
         view.addActions(self._lab_actions.actions())

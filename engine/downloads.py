@@ -21,7 +21,7 @@ class Download:
     most_bytes: int
 
 
-# The address and the checksum are those that scikit-learn uses.
+# Olivetti's address and checksum are scikit-learn's. MovieLens is the edition of September 2018.
 DOWNLOADS: Mapping[str, Download] = {
     "olivetti": Download(
         "Olivetti faces, from AT&T Laboratories Cambridge",
@@ -29,7 +29,14 @@ DOWNLOADS: Mapping[str, Download] = {
         "b612fb967f2dc77c9c62d3e1266e0c73d5fca46a4b8906c18e454d41af987794",
         "olivettifaces.mat",
         5_000_000,
-    )
+    ),
+    "movielens": Download(
+        "MovieLens ml-latest-small, from GroupLens, for research use",
+        "https://files.grouplens.org/datasets/movielens/ml-latest-small.zip",
+        "696d65a3dfceac7c45750ad32df2c259311949efec81f0f144fdfb91ebc9e436",
+        "ml-latest-small.zip",
+        5_000_000,
+    ),
 }
 
 

@@ -96,6 +96,20 @@ def is_data_set(source: Source) -> bool:
     return isinstance(source.value, str) or is_idx(source) or is_sound(source) or _holds_rows(source)
 
 
+def is_matrix(source: Source) -> bool:
+    is_sparse = _is_file(source) and suffix_of(source.path) in (".mtx", ".mat")
+    return (
+        source.kind == "memory"
+        or is_sparse
+        or any(f(source) for f in (is_image, is_model, is_tensor_file, _holds_rows))
+    )
+
+
+def is_ratings(source: Source) -> bool:
+    is_movielens = source.kind == "path" and re.fullmatch(r"ml-.*", source.path.name)
+    return isinstance(source.value, str) or bool(is_movielens) or _holds_rows(source)
+
+
 def _holds_rows(source: Source) -> bool:
     """A table, unless its header names the ends of edges or its rows are pairs of whole numbers."""
     if not is_table(source):

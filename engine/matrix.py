@@ -29,6 +29,7 @@ class Matrix:
     limits: tuple[float, float]  # of the colour bar; symmetric about zero for signed data
     quantity: str = "value"
     is_stored: bool = False  # so a block costs no more than a copy
+    is_whole: bool = False  # its values are written with no decimals
     power: float = 1.0  # the colour bar runs evenly in value ** power
     image_shape: tuple[int, int] | None = None  # set when the cells are the pixels of images side by side
     image_titles: Sequence[str] = ()

@@ -9,6 +9,8 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor
 
+from .products import FastLinears
+
 _LOCKS: WeakKeyDictionary[Any, threading.Lock] = WeakKeyDictionary()
 
 
@@ -65,7 +67,7 @@ class Model:
     @contextmanager
     def one_pass(self, attention: str | None = None) -> Iterator[None]:
         """Without dropout or gradients, and attending through the function of that name."""
-        with self._lock, torch.no_grad():
+        with self._lock, torch.no_grad(), FastLinears():
             modes = {module: module.training for module in self.network.modules()}
             # An encoder and a decoder may each have a copy of the config.
             configs = {id(m.config): m.config for m in modes if hasattr(getattr(m, "config", None), "model_type")}

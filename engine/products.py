@@ -14,6 +14,7 @@ import torch
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 _HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _WORTH_ONEDNN = 1 << 21  # multiplications; it takes longer to start
@@ -40,10 +41,27 @@ def product(a: Tensor, b: Tensor) -> Tensor:
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """x·weightᵀ + bias, among other steps of torch's: oneDNN is as fast as OpenBLAS, and shares torch's threads."""
-    if x.numel() * len(weight) > _WORTH_ONEDNN and x.is_cpu and x.dtype == torch.float32 and _HAS_ONEDNN:
+    if _suits_onednn(x, weight):
+        weight = weight if weight.is_contiguous() or weight.T.is_contiguous() else weight.contiguous()
         result: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
         return result
     return x @ weight.T if bias is None else torch.addmm(bias, x, weight.T)
+
+
+class FastLinears(TorchFunctionMode):
+    """Within it, a model's linear layers take the route of `linear`."""
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function is torch.nn.functional.linear and not kwargs and _suits_onednn(*args[:2]):
+            return linear(*args)
+        if function is torch.addmm and not kwargs and args[0].ndim == 1 and _suits_onednn(args[1], args[2].T):
+            return linear(args[1], args[2].T, args[0])  # GPT-2's layers
+        return function(*args, **(kwargs or {}))
+
+
+def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
+    is_plain = type(weight) in (Tensor, torch.nn.Parameter) and x.dtype == weight.dtype == torch.float32
+    return _HAS_ONEDNN and is_plain and x.is_cpu and x.numel() * len(weight) > _WORTH_ONEDNN
 
 
 def gram(rows: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from uuid import uuid4
 from .errors import InputError, blaming
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
-_FILE_ENDING = re.compile(r"(?i)\.(json|np[yz]|safetensors|txt|[ct]sv|vec|bin|gz|bz2|parquet|xlsx?|mat)$")
+_FILE_ENDING = re.compile(r"(?i)\.(json|np[yz]|safetensors|txt|[ct]sv|vec|bin|gz|bz2|parquet|xlsx?|mat|mtx|png|jpe?g)$")
 
 
 @dataclass(frozen=True)

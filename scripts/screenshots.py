@@ -14,6 +14,9 @@ SHOTS = {
     "faces": ("light", None, {"components": 12}, None),
     "embeddings": ("dark", None, {}, None),
     "network": ("light", None, {"drawing": "25,25 75,22 45,90"}, None),
+    "matrix": ("light", None, {}, None),
+    "ratings": ("dark", None, {}, None),
+    "gemm": ("light", None, {"way": "tiles"}, None),
     "graph": ("light", None, {}, None),
 }
 

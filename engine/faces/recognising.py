@@ -166,6 +166,7 @@ class Recognising(Rebuilding):
             (0, float(min(counts.max(), max(3, 2 * wrong)))),  # so that mistakes show beside the diagonal
             "images",
             is_stored=True,
+            is_whole=True,
         )
 
     def _photo_figures(self) -> dict[str, Figure]:

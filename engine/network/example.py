@@ -99,6 +99,7 @@ class Example:
             "" if truth is None else f"; it is {self.data.scaling.target(to_host(truth))[0]:.4g}"
         )
 
+    @cached_property
     def wiring(self) -> Wiring:
         rows, depth, step = self.data.rows, self.depth, self.step
         values = [*(to_host(x[0]) for x in self.forward.inputs), self.guesses]

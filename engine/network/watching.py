@@ -217,7 +217,12 @@ class Watching:
         count = len(classes)
         cells = (data.held_y * count + outputs.argmax(1)).bincount(minlength=count * count).view(count, count).float()
         return dense(
-            "confusion", cells, Axis("true", count, classes), Axis("predicted", count, classes), quantity="rows"
+            "confusion",
+            cells,
+            Axis("true", count, classes),
+            Axis("predicted", count, classes),
+            quantity="rows",
+            is_whole=True,
         )
 
 

@@ -94,15 +94,21 @@ def read_outline(source: Source, progress: Progress) -> Model:
     """A model as its publisher built it, with its tokenizer and with no weights in it."""
     config = read_config(source, progress)
     with _loading(source):
-        named = getattr(transformers, (config.architectures or [""])[0], None)
         with torch.device("meta"):
-            config._attn_implementation = "eager"
-            is_model = isinstance(named, type) and issubclass(named, transformers.PreTrainedModel)
-            network = named(config) if named and is_model else _auto_class(config, None).from_config(config)
+            network = network_for(config)
         if network.main_input_name != "input_ids":
             raise InputError(f"{config.model_type} models read no text, so they have no table of tokens")
         with torch.device(CPU):
             return Model(network, _processor(source, config, "input_ids", progress))
+
+
+def network_for(config: Any) -> Any:
+    """Of the class that the config names, with weights that are not loaded."""
+    named = getattr(transformers, (config.architectures or [""])[0], None)
+    config._attn_implementation = "eager"
+    if isinstance(named, type) and issubclass(named, transformers.PreTrainedModel):
+        return named(config)
+    return _auto_class(config, None).from_config(config, trust_remote_code=False)
 
 
 def _given(source: Source) -> Model:

@@ -21,18 +21,27 @@ def weight_files(source: Source, progress: Progress, is_wanted: Callable[[str], 
     """The files that may hold the tensors of the wanted names. Other shards are not downloaded."""
     if whole := fetch(source, _WHOLE, progress):
         return [whole]
-    if not (index := fetch(source, _INDEX, progress)):
-        raise InputError("the model has no safetensors weights; pickled ones can run code, so they are not read")
-    try:
-        shards = {str(shard) for name, shard in json.loads(read_text(index))["weight_map"].items() if is_wanted(name)}
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{_INDEX} is damaged or cut short") from error
+    shards = {shard for name, shard in _shards(source, progress).items() if is_wanted(name)}
     paths = []
     for shard in sorted(shards):
         if not shard.endswith(".safetensors") or not (path := fetch(source, shard, progress)):
             raise InputError(f"the weights are incomplete: {shard} is missing or not safetensors")
         paths.append(path)
     return paths
+
+
+def weight_names(source: Source, progress: Progress) -> list[str]:
+    """Of a sharded model, from its index alone; none for a model in one file."""
+    return [] if fetch(source, _WHOLE, progress) else list(_shards(source, progress))
+
+
+def _shards(source: Source, progress: Progress) -> dict[str, str]:
+    if not (index := fetch(source, _INDEX, progress)):
+        raise InputError("the model has no safetensors weights; pickled ones can run code, so they are not read")
+    try:
+        return {name: str(shard) for name, shard in json.loads(read_text(index))["weight_map"].items()}
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{_INDEX} is damaged or cut short") from error
 
 
 def read_weight(source: Source, is_wanted: Callable[[str], object], progress: Progress) -> tuple[str, Tensor] | None:

@@ -246,7 +246,7 @@ class Heatmap(Canvas):
     def _write_values(self, painter: QPainter, frame: Frame, matrix: Matrix) -> None:
         assert self._store
         table, cells = colours_for(matrix), frame.cells
-        decimals = 2 if frame.cell_width < 48 else 3
+        decimals = 0 if matrix.is_whole else 2 if frame.cell_width < 48 else 3
         decimals = max(
             0, decimals - int(math.log10(max(matrix.limits[1], 1))) - (matrix.signed and frame.cell_width < 36)
         )

@@ -1,20 +1,17 @@
-"""The network lab's panels. What they show of a state is worked out off the GUI thread."""
+"""The network lab's panels."""
 
 from typing import Any
 
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from eigenscope.engine.explanation import Selection
-from eigenscope.engine.network.example import Wiring
 from eigenscope.engine.network.result import NetworkResult
 from eigenscope.engine.network.strokes import Strokes, strokes_in, text_of
-from eigenscope.engine.progress import Progress
-from eigenscope.engine.runs import State
 
 from ..controls import text_button
-from ..figure_view import FigureView
 from ..jobs import Jobs
 from ..lab_view import Edit, Panel, beside, stacked
+from ..live_view import LiveView
 from ..saving import offer_to_save
 from ..text import ElidedLabel
 from .pad import Pad
@@ -24,15 +21,13 @@ from .wiring import WiringView
 _MAIN = {"train": "learnt", "bending": "collapsed", "activations": "functions", "race": "curves"}
 
 
-class View(FigureView):
+class View(LiveView):
+    result: NetworkResult
+    live: NetworkResult
     settings_share = 0.5
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
-        self._result: NetworkResult | None = None
-        self.live: NetworkResult | None = None  # the result on screen, at its state
-        self._states: dict[type, State] = {}
-        self._selection: Selection | None = None
         self.planes = {"boundary": Planes(), "bending": Planes()}
         self.wiring, self.pad, self.score = WiringView(), Pad(), ElidedLabel(role="heading")
         self.save = text_button("Save weights…", "As safetensors; Files > Start from loads them")
@@ -118,7 +113,6 @@ class View(FigureView):
         return self.wiring if result.topic == "example" else self.main_figure(_MAIN[result.topic], start)
 
     def display(self, result: NetworkResult, selection: Selection | None) -> None:
-        self._result, self._selection = result, selection
         is_divided = result.is_planar and result.run.data.rows.classes
         data = result.run.data
         is_pictured = data.rows.shape or (data.x.shape[1] == 1 and not data.rows.classes)
@@ -130,19 +124,15 @@ class View(FigureView):
         self.offered.emit("pad", result.run.data.rows.shape is not None)
         self.offered.emit("boundary", bool(is_divided))
         self.pad.display(strokes_in(result.settings.drawing))
-        self._refresh()
-
-    def display_state(self, state: State) -> None:
-        self._states[type(state)] = state
-        self._refresh()
+        super().display(result, selection)
 
     def completed(self, changes: dict[str, Any]) -> dict[str, Any]:
         stale = {"drawing": None} if "example" in changes else {"example": 0} if "dataset" in changes else {}
-        return {"view": self._result and self._result.topic} | stale | changes
+        return {"view": self.result and self.result.topic} | stale | changes
 
     def on_picked(self, name: str, row: int, column: int = 0) -> None:
-        if name == "layers" and self._result:
-            self.edited.emit(Edit({"layer": min(row, self._result.depth - 1)}))
+        if name == "layers" and self.result:
+            self.edited.emit(Edit({"layer": min(row, self.result.depth - 1)}))
         elif name == "guesses" and self.live:
             self.selected.emit(Selection("neuron", self.live.depth - 1, self.live.example.order[row]))
         else:
@@ -159,20 +149,12 @@ class View(FigureView):
         column.addWidget(self.figure("layers", "").widget, 1)
         return Panel("layers", "Layers", holder)
 
-    def _refresh(self) -> None:
-        if not self._result:
-            return
-        live = self._result.at(list(self._states.values()))
+    def prepare(self, live: NetworkResult) -> None:
+        _ = live.planes, live.topic == "example" and live.example.wiring
 
-        def work(progress: Progress) -> Wiring | None:
-            _ = live.figures(), live.planes
-            return live.example.wiring() if live.topic == "example" else None
-
-        self.jobs.submit("live", work, lambda wiring: self._show(live, wiring), self.failed.emit)
-
-    def _show(self, live: NetworkResult, wiring: Wiring | None) -> None:
-        self.live, rows, selection = live, live.run.data.rows, self._selection
-        self.show_figures(figures := live.figures())
+    def show_live(self, live: NetworkResult) -> None:
+        rows, selection, figures = live.run.data.rows, self.selection, live.figures()
+        wiring = live.example.wiring if live.topic == "example" else None
         for name in figures:
             self.mark(selection, *(("weights", "gradients") if name in ("weights", "gradients") else (name,)))
         for name, planes in live.planes.items():

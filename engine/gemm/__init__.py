@@ -1,0 +1,1 @@
+"""The matrix product, animated and measured."""

@@ -1,0 +1,92 @@
+"""From ratings to a factorisation that is ready to run."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..context import Context
+from ..devices import precise, release_freed_memory
+from ..downloads import path_of
+from ..errors import InputError
+from ..runs import finish
+from ..sources import Source
+from .als import Als, Known
+from .reading import Ratings, Triples, generated, read_ratings
+from .result import Catalogue, RatingsResult
+from .settings import RatingsSettings
+
+
+def compute(source: Source, settings: RatingsSettings, context: Context) -> RatingsResult:
+    choices = (
+        settings.sheet,
+        settings.header,
+        settings.user_column,
+        settings.item_column,
+        settings.rating_column,
+        settings.decimal,
+    )
+    test = Source.at(settings.test) if settings.test else None
+
+    def read() -> Ratings:
+        context.progress("Reading the ratings", None)
+        if source.kind == "sample":
+            return generated()
+        found = read_ratings(
+            source.value if isinstance(source.value, str) else path_of(source, context.progress), settings
+        )
+        release_freed_memory()
+        return found
+
+    def split() -> tuple[Catalogue, Triples]:
+        triples = ratings.triples
+        if test:
+            held = read_ratings(test.path, settings).among(ratings)
+        elif len(triples) < 5:
+            raise InputError(f"a fifth of the ratings is held out, so five are needed, and there are {len(triples)}")
+        else:
+            is_held = np.random.default_rng(settings.seed).permutation(np.arange(len(triples), dtype=np.int32)) % 5 == 4
+            triples, held = triples[~is_held], triples[is_held]
+        known = Known.of(triples, len(ratings.users), len(ratings.items), precise(context.device))
+        _ = known.sides
+        return Catalogue(ratings, known), held
+
+    ratings = context.stage("ratings", (source, choices), "load", read)
+    catalogue, held = context.stage("split", (ratings, test, settings.seed), "load", split)
+    plan = (catalogue.known, held, settings.rank, settings.penalty, settings.seed, settings.sweeps, context.pictures)
+    run, mine = context.stage("run", plan, "compute", lambda: Als(*plan)), rated_in(ratings, settings.mine)
+    user = ratings.users.find(settings.user) if settings.user else None if mine else 0
+    if settings.user and user is None:
+        raise InputError(f"there is no user {settings.user!r}; the first is {ratings.users[0]!r}")
+    item = _item_called(ratings, settings.item) if settings.item else None
+    result = RatingsResult(settings, catalogue, run, user, item, mine, source.kind == "sample")
+    with context.timed("compute"):
+        if context.pictures:
+            _ = run.start(), catalogue.sheet
+            return result
+        return replace(result, reached=finish(run, context.progress))
+
+
+def rated_in(ratings: Ratings, text: str | None) -> dict[int, float]:
+    mine = {}
+    for entry in filter(str.strip, (text or "").split(";")):
+        name, _, value = entry.rpartition("=")
+        try:
+            rating = float(value)
+        except ValueError:
+            rating = math.nan
+        if not (name and abs(rating) < 1e30):
+            raise InputError(f"your ratings are written as 1=5; 296=4.5, and {entry.strip()!r} is not")
+        mine[_item_called(ratings, name.strip())] = rating
+    return mine
+
+
+def _item_called(ratings: Ratings, name: str) -> int:
+    """By its id, its title, or a part that only one title has."""
+    for column in (ratings.items, ratings.titles):
+        if (item := column.find(name)) is not None:
+            return item
+    near = np.flatnonzero(ratings.titles.containing(name)).tolist()
+    if len(near) != 1:
+        raise InputError(f"no one item is called {name!r}" + "".join(f"; {ratings.titles[at]}" for at in near[:5]))
+    return int(near[0])

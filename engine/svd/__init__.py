@@ -1,0 +1,1 @@
+"""The singular value decomposition, of any matrix and of changes to a model."""

@@ -1,0 +1,1 @@
+"""The ratings lab's panels."""

@@ -1,0 +1,1 @@
+"""The matrix lab's panels."""
