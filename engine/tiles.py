@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -50,12 +51,14 @@ def spans(size: int, low: float, high: float, cells_per_pixel: float) -> list[Sp
 
 
 def render(matrix: Matrix, tile: Tile, progress: Progress = silent) -> NDArray[Any]:
-    """Each texel is the cell of its bin that lies furthest from zero, or NaN if the bin has no value."""
+    """Each texel is the cell of its bin that lies furthest from zero, or their mean, or NaN if the bin has no value."""
     rows, columns = tile
     if matrix.diagonals and (rows.stop - rows.start) * (columns.stop - columns.start) > _BLOCK_CELLS:
         return to_host(_from_diagonals(matrix.diagonals, tile, progress))
     if matrix.entries:
-        return to_host(_from_entries(matrix.entries(*(slice(span.start, span.stop) for span in tile)), tile))
+        entries = matrix.entries(*(slice(span.start, span.stop) for span in tile))
+        return to_host(_from_entries(entries, tile, matrix.is_averaged))
+    pooled = _means if matrix.is_averaged else partial(_peaks, signed=matrix.signed)
     width = columns.stop - columns.start
     band = max(_BLOCK_CELLS // width, min(rows.pool, 8 * _BLOCK_CELLS // width), 1)
     # Rows lie whole in memory and pool much faster than columns, so they go first where a band holds whole bins.
@@ -67,15 +70,18 @@ def render(matrix: Matrix, tile: Tile, progress: Progress = silent) -> NDArray[A
         progress("Drawing", (start - rows.start) / (rows.stop - rows.start))
         block = matrix.block(slice(start, stop), slice(columns.start, columns.stop)).float()
         part = slice((start - rows.start) // early, (stop - rows.start) // early)
-        narrowed[part] = _peaks(_peaks(block, 0, early, matrix.signed), 1, columns.pool, matrix.signed)
-    return to_host(_peaks(narrowed, 0, rows.pool // early, matrix.signed))
+        narrowed[part] = pooled(pooled(block, 0, early), 1, columns.pool)
+    return to_host(pooled(narrowed, 0, rows.pool // early))
 
 
-def _from_entries(entries: Entries, tile: Tile) -> Tensor:
+def _from_entries(entries: Entries, tile: Tile, is_averaged: bool) -> Tensor:
     down, across = (
         (cells // span.pool).clamp_(max=span.texels - 1) for cells, span in zip(entries, tile, strict=False)
     )
     texels, values = down * tile[1].texels + across, entries[2].float()
+    if is_averaged:
+        gaps = values.new_full((tile[0].texels * tile[1].texels,), torch.nan)
+        return gaps.scatter_reduce_(0, texels, values, "mean", include_self=False).view(tile[0].texels, -1)
     high, low = (
         values.new_zeros(tile[0].texels * tile[1].texels).scatter_reduce_(0, texels, values, way)
         for way in ("amax", "amin")
@@ -101,6 +107,14 @@ def _from_diagonals(diagonals: Callable[[range], Tensor], tile: Tile, progress: 
     runs, texel_run = (first * (len(every) + 1) + stop).unique(return_inverse=True)
     windows = (values[slice(*divmod(run, len(every) + 1))] for run in runs.tolist())
     return torch.stack([window[window.abs().argmax()] for window in windows])[texel_run]
+
+
+def _means(block: Tensor, axis: int, pool: int) -> Tensor:
+    size = block.shape[axis]
+    whole = size // pool * pool
+    means: Tensor = block.narrow(axis, 0, whole).unflatten(axis, (-1, pool)).mean(axis + 1)
+    means.select(axis, -1).copy_(block.narrow(axis, whole - pool, size - whole + pool).mean(axis))
+    return means
 
 
 def _peaks(block: Tensor, axis: int, pool: int, signed: bool) -> Tensor:

@@ -53,11 +53,8 @@ class Working:
     def figures(self) -> dict[str, Figure]:
         (a, b), i, p, j = self.factors, Axis("i", SIZE), Axis("p", SIZE), Axis("j", SIZE)
         reach = float((a @ b).abs().max())
-        return {
-            "a": dense("a", a, i, p),
-            "b": dense("b", b, p, j),
-            "c": dense("c", self.c, i, j, limits=(-reach, reach)),
-        }
+        parts = {"a": (a, i, p, 5.0), "b": (b, p, j, 5.0), "c": (self.c, i, j, reach)}
+        return {name: dense(name, *part[:3], limits=(-part[3], part[3]), is_whole=True) for name, part in parts.items()}
 
     def explain(self, selection: Selection | None) -> Explanation:
         (a, b), (rows, inner, columns) = self.factors, self.move or moves_of(self.way)[0]

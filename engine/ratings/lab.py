@@ -1,6 +1,7 @@
 """From ratings to a factorisation that is ready to run."""
 
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -39,9 +40,11 @@ def compute(source: Source, settings: RatingsSettings, context: Context) -> Rati
         return found
 
     def split() -> tuple[Catalogue, Triples]:
-        triples = ratings.triples
+        triples, notes = ratings.triples, tuple[str, ...]()
         if test:
-            held = read_ratings(test.path, settings).among(ratings)
+            other = read_ratings(test.path, settings)
+            held = other.among(ratings)
+            notes = (*(f"In the test file: {note}" for note in other.notes), *_overlap(held, ratings))
         elif len(triples) < 5:
             raise InputError(f"a fifth of the ratings is held out, so five are needed, and there are {len(triples)}")
         else:
@@ -49,7 +52,7 @@ def compute(source: Source, settings: RatingsSettings, context: Context) -> Rati
             triples, held = triples[~is_held], triples[is_held]
         known = Known.of(triples, len(ratings.users), len(ratings.items), precise(context.device))
         _ = known.sides
-        return Catalogue(ratings, known), held
+        return Catalogue(ratings, known, notes), held
 
     ratings = context.stage("ratings", (source, choices), "load", read)
     catalogue, held = context.stage("split", (ratings, test, settings.seed), "load", split)
@@ -67,9 +70,23 @@ def compute(source: Source, settings: RatingsSettings, context: Context) -> Rati
         return replace(result, reached=finish(run, context.progress))
 
 
+def _overlap(held: Triples, ratings: Ratings) -> list[str]:
+    users, items = len(ratings.users), len(ratings.items)
+    tested, trained = (
+        triples.users.astype(np.int64) * (items + 1) + triples.items for triples in (held, ratings.triples)
+    )
+    counts = {
+        "are of an unseen user or item, and fall back on the biases": (
+            (held.users == users) | (held.items == items)
+        ).sum(),
+        "are in the training file too, which flatters the RMSE": np.isin(tested, trained).sum(),
+    }
+    return [f"{count:,} of {len(held):,} test ratings {fact}" for fact, count in counts.items() if count]
+
+
 def rated_in(ratings: Ratings, text: str | None) -> dict[int, float]:
     mine = {}
-    for entry in filter(str.strip, (text or "").split(";")):
+    for entry in filter(str.strip, re.split(r";|(?<=\d),\s*(?=\w+=)", text or "")):
         name, _, value = entry.rpartition("=")
         try:
             rating = float(value)
@@ -77,6 +94,8 @@ def rated_in(ratings: Ratings, text: str | None) -> dict[int, float]:
             rating = math.nan
         if not (name and abs(rating) < 1e30):
             raise InputError(f"your ratings are written as 1=5; 296=4.5, and {entry.strip()!r} is not")
+        if not (low := ratings.triples.values.min()) <= rating <= (high := ratings.triples.values.max()):
+            raise InputError(f"the ratings run from {low:g} to {high:g}, and yours is {rating:g}")
         mine[_item_called(ratings, name.strip())] = rating
     return mine
 
@@ -86,7 +105,11 @@ def _item_called(ratings: Ratings, name: str) -> int:
     for column in (ratings.items, ratings.titles):
         if (item := column.find(name)) is not None:
             return item
-    near = np.flatnonzero(ratings.titles.containing(name)).tolist()
+    words = [
+        ratings.titles.containing(word) for word in name.split() if word.lower() not in ("the", "a") or " " not in name
+    ]
+    near = np.flatnonzero(np.all(words, axis=0)).tolist() if words else []
     if len(near) != 1:
-        raise InputError(f"no one item is called {name!r}" + "".join(f"; {ratings.titles[at]}" for at in near[:5]))
+        some = "; ".join(ratings.titles[at] for at in near[:5])
+        raise InputError(f"several items fit {name!r}: {some}" if near else f"no item is called {name!r}")
     return int(near[0])

@@ -24,7 +24,19 @@ from .settings import RatingsSettings
 
 _ROLES = {
     "user_column": ("userid", "user", "uid", "customerid", "customer", "reviewerid", "person"),
-    "item_column": ("movieid", "itemid", "item", "movie", "productid", "product", "bookid", "book", "isbn", "title"),
+    "item_column": (
+        "movieid",
+        "itemid",
+        "item",
+        "movie",
+        "productid",
+        "product",
+        "bookid",
+        "book",
+        "isbn",
+        "asin",
+        "title",
+    ),
     "rating_column": ("rating", "score", "stars", "bookrating", "overall", "value"),
 }
 _KNOWN_NAMES = {name for names in _ROLES.values() for name in names}
@@ -80,16 +92,14 @@ def _contents(path: Path) -> tuple[Path | str, str | None]:
     if path.is_dir():
         path = next((path / name for name in _TITLES_BESIDE if (path / name).is_file()), path)
     if path.suffix.lower() != ".zip":
-        beside = [
-            path.with_name(name)
-            for name in dict.fromkeys([_TITLES_BESIDE.get(path.name.lower(), "movies.csv"), "u.item"])
-        ]
-        titles = next((read_text(file) for file in beside if file.is_file() and file != path), None)
-        return read_text(path).replace("::", "\t") if path.suffix.lower() == ".dat" else path, titles
+        name = path.name.lower().removesuffix(".gz").removesuffix(".bz2")
+        usual = _TITLES_BESIDE.get(name, "u.item" if re.fullmatch(r"u.\.(base|test)", name) else "")
+        titles = read_text(path.with_name(usual)) if usual and path.with_name(usual).is_file() else None
+        return read_text(path).replace("::", "\t") if name.endswith(".dat") else path, titles
     try:
         with zipfile.ZipFile(path) as archive:
             members = {m.filename.rpartition("/")[2]: m for m in archive.infolist() if m.file_size < MAX_FILE_BYTES}
-            if not (name := next((name for name in _TITLES_BESIDE if name in members), None)):
+            if not (name := next((name for name in _TITLES_BESIDE if name in members), "")):
                 raise InputError(f"the zip file holds none of {', '.join(_TITLES_BESIDE)}")
             text, titles = (
                 decode(archive.read(members[key])) if key in members else "" for key in (name, _TITLES_BESIDE[name])
@@ -122,6 +132,8 @@ def _from_table(table: Table, settings: RatingsSettings) -> Ratings:
     if len(set(columns.values())) < 3:
         raise InputError("the user, the item and the rating must be three columns")
     user, item, rating = columns.values()
+    if table.names and chosen["rating_column"] is None and plain(table.titles[rating]) in ("id", "index"):
+        raise InputError("it has no column of ratings")
     values = column_numbers(table, rating, settings.decimal).astype(np.float32)
     is_kept = np.isfinite(values)
     is_kept[table.blanks(user)] = is_kept[table.blanks(item)] = False
@@ -129,7 +141,7 @@ def _from_table(table: Table, settings: RatingsSettings) -> Ratings:
         *table.notes,
         *[f"Left out {counted(int((~is_kept).sum()), 'row')} with no user, item or rating"] * (not is_kept.all()),
     ]
-    users, items = (table.columns[at].filter(is_kept).dictionary_encode() for at in (user, item))
+    users, items = (_coded(table.columns[at].filter(is_kept)) for at in (user, item))
     triples = Triples(users.indices.to_numpy(), items.indices.to_numpy(), values[is_kept])
     pairs = triples.users.astype(np.int64) * len(items.dictionary) + triples.items
     if not np.diff(np.sort(pairs)).all():
@@ -138,11 +150,32 @@ def _from_table(table: Table, settings: RatingsSettings) -> Ratings:
             f"A user's last rating of an item counts, which replaces {counted(len(pairs) - len(last), 'earlier one')}"
         )
         triples = triples[last]
+    if len(pairs) >= 50 and not (settings.user_column and settings.item_column):
+        role = (
+            "user_column"
+            if len(users.dictionary) == len(pairs)
+            else "item_column"
+            if 4 * len(triples) < len(pairs)
+            else ""
+        )
+        if role and not getattr(settings, role):
+            cause = "no user has two ratings" if role == "user_column" else "most rows would repeat a user and an item"
+            answers = {title: title for title in table.titles[:8] if title}
+            raise AmbiguousInputError(f"{cause}, so which column is the {role[:-7]}?", role, answers)
     if not len(triples):
         raise InputError("it holds no ratings")
     understood = {role: table.titles[at] for role, at in columns.items()} | {"header": bool(table.names)}
     names = Names(items.dictionary)
     return Ratings(triples, Names(users.dictionary), names, names, None, tuple(notes), understood, table.preview)
+
+
+def _coded(ids: Any) -> Any:
+    """7.0 is 7, as pandas writes a column of ids that has a gap."""
+    coded = ids.dictionary_encode()
+    names = pc.replace_substring_regex(
+        coded.dictionary.cast(pa.large_string()), r"^(\d+)\.0$", r"\1"
+    ).dictionary_encode()
+    return pa.DictionaryArray.from_arrays(names.indices.take(coded.indices), names.dictionary)
 
 
 def _titled(ratings: Ratings, text: str) -> Ratings:
@@ -154,7 +187,12 @@ def _titled(ratings: Ratings, text: str) -> Ratings:
             columns = [Names([row[at] for row in rows]).array for at in range(3 if mark == "::" else 2)]
         else:
             table = read_table(text, True, ())
-            columns = [table.texts(at).array for at in range(len(table.columns))]
+            places = [
+                table.find(names) for names in ((*_ROLES["item_column"][:2], "id"), ("title", "name"), ("genres",))
+            ]
+            if None in places[:2]:
+                raise InputError("it has no columns movieId and title")
+            columns = [table.texts(at).array for at in places if at is not None]
     except InputError as error:
         return replace(ratings, notes=(*ratings.notes, f"The titles beside it were not read: {error}"))
     found = pc.index_in(ratings.items.array, columns[0])

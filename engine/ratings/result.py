@@ -40,6 +40,7 @@ class Catalogue:
 
     ratings: Ratings
     known: Known
+    notes: tuple[str, ...]
 
     @cached_property
     def counts(self) -> Array:
@@ -78,9 +79,8 @@ class Catalogue:
         names = Names(self.ratings.users.array.take(users)), Names(self.ratings.titles.array.take(items))
         axes = Axis("user", len(users), names[0]), Axis("item", len(items), names[1])
         low, high = known.bounds
-        return Matrix(
-            "known", *axes, block, (min(low, 0), high if high > min(low, 0) else 1), "rating", entries=entries
-        )
+        limits = (low, max(high, low + 1e-3)) if low >= 0 else (-max(-low, high), max(-low, high))
+        return Matrix("known", *axes, block, limits, "rating", is_averaged=True, entries=entries)
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class RatingsResult(Result):
 
     @property
     def notes(self) -> Sequence[str]:
-        return self.ratings.notes
+        return (*self.ratings.notes, *self.catalogue.notes)
 
     @property
     def preview(self) -> Preview | None:
@@ -154,7 +154,7 @@ class RatingsResult(Result):
         units, counts = normalize(self.factors.items[:-1, 1:]), self.catalogue.counts
         cosines = np.where(counts >= min(_LEAST_RATINGS, counts.max()), to_host(units @ units[self.chosen]), -2)
         cosines[self.chosen] = -2
-        best = np.argsort(-cosines, kind="stable")[: _TOP * bool(self.run.rank)].tolist()
+        best = np.argsort(-cosines, kind="stable")[: _TOP * bool(units[self.chosen].any())].tolist()
         return [(item, float(cosines[item])) for item in best if cosines[item] > -2]
 
     @cached_property
@@ -227,7 +227,9 @@ class RatingsResult(Result):
         if self.settings.topic == "recommend":
             return {
                 "recommended": listing(("title", "predicted"), [(titles[at], value) for at, value in self.recommended]),
-                "similar": listing(("title", "cosine"), [(titles[at], value) for at, value in self.similar]),
+                "similar": listing(("title", "cosine"), [(titles[at], value) for at, value in self.similar])
+                if self.similar
+                else "It has no factors: it needs training ratings, and a rank above 0.",
             }
         users, items = (
             rows[order] for rows, order in zip((factors.users, factors.items), self.catalogue.orders, strict=True)
@@ -288,4 +290,4 @@ class RatingsResult(Result):
         automatic = {"view": self.settings.topic, "item": self.ratings.titles[self.chosen], **self.ratings.understood}
         automatic["user"] = "you" if self.user is None else self.ratings.users[self.user]
         reading = ("sheet", "header", "user_column", "item_column", "rating_column", "decimal")
-        return FormHints(automatic, unused=frozenset(reading if self.is_sample else ()))
+        return FormHints(automatic, unused=frozenset([*reading * self.is_sample, *["mine"] * bool(self.settings.user)]))

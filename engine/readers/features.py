@@ -80,7 +80,10 @@ def _under_any_header(table: Table, header: bool | None) -> Table:
         cell.lower() not in _MISSING and not re.search(r"^\W*\d", cell) and is_numeric(table, column, 1)
         for column, cell in enumerate(first)
     )
-    return table.under_header() if is_titled or (_counts_up(first) and not _counts_up(second)) else table
+    is_counted = _counts_up(first) and not _counts_up(second, only_years=_counts_up(first, only_years=True))
+    if first[0].isdecimal() and all(re.fullmatch(r"-?\d+", cell) for cell in second):
+        is_counted = False  # 0,1,2 above whole numbers may as well be a row of a matrix
+    return table.under_header() if is_titled or is_counted else table
 
 
 def features_of(table: Table, chosen: str | None, decimal: str | None, aside: Collection[int] = ()) -> Features:
@@ -182,10 +185,12 @@ def _is_label(table: Table, column: int) -> bool:
     )
 
 
-def _counts_up(cells: tuple[str, ...]) -> bool:
+def _counts_up(cells: tuple[str, ...], only_years: bool = False) -> bool:
     """As the header of numbered columns, or of years, does."""
     numbers = [int(cell) for cell in cells[1:] if cell.isdecimal()]
     if len(numbers) < 2 or len(numbers) < len(cells) - 1:
         return False
     steps = {after - before for before, after in pairwise(numbers)}
-    return (steps == {1} and numbers[0] <= 1) or (min(steps) > 0 and numbers[0] > 1700 and numbers[-1] < 2200)
+    return (steps == {1} and numbers[0] <= 1 and not only_years) or (
+        min(steps) > 0 and numbers[0] > 1700 and numbers[-1] < 2200
+    )

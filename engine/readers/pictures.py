@@ -48,7 +48,8 @@ def read_grey(file: IO[bytes], most: int) -> Picture:
             white = 65535 if image.mode.startswith("I") else 1 if image.mode == "F" else 255
             is_unscaled = image.format == "TIFF" and image.mode in ("F", "I")  # nothing says what white is
             ImageOps.exif_transpose(image, in_place=True)
-            grey = (image.convert("L") if white == 255 else image).convert("F")
+            opaque = _on_white(image) if image.has_transparency_data and white == 255 else image
+            grey = (opaque.convert("L") if white == 255 else opaque).convert("F")
             grey.thumbnail((most, most), Image.Resampling.BOX)
     except InputError:
         raise
@@ -86,6 +87,10 @@ def read_photo(path: Path) -> Image.Image:
                 return shallow.convert("RGB")
         except _DAMAGE as error:
             raise InputError("this is not an image that can be read") from error
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
 
 
 def _surplus_bytes(image: ImageFile.ImageFile, file: IO[bytes]) -> int:

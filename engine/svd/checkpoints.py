@@ -31,6 +31,8 @@ class Checkpoint:
     def of(cls, source: Source, progress: Progress) -> "Checkpoint":
         with blaming(source.location):
             is_file = source.kind == "path" and source.path.is_file()
+            if source.kind == "path" and not is_file and read_adapter(source, progress):
+                raise InputError("this is an adapter; open it by itself to see what it changes")
             shapes: dict[str, tuple[int, ...]] = {} if is_file else dict.fromkeys(weight_names(source, progress), ())
             for path in (
                 [source.path] if is_file else [] if shapes and source.kind == "hub" else weight_files(source, progress)
@@ -52,7 +54,8 @@ class Checkpoint:
                 with open_arrays(path) as file:
                     if name in file.arrays:
                         values = file.arrays[name].read()
-                        return as_matrix(values if values.ndim > 1 else values.reshape(1, -1))
+                        with blaming(name):
+                            return as_matrix(values if values.ndim > 1 else values.reshape(1, -1))
             raise InputError(f"the weights lack {name}")
 
 
@@ -106,6 +109,7 @@ def read_adapter(source: Source, progress: Progress) -> tuple[dict[str, Lora], t
     try:
         config = json.loads(read_text(path))
         with open_arrays(weights) as file:
+            whole = [plain_name(name) for name in file.arrays if "lora_" not in name]
             for name in file.arrays:
                 if found := re.fullmatch(r"(?:base_model\.model\.)?(.+)\.lora_(embedding_)?A(\.weight)?", name):
                     a, b = (
@@ -128,6 +132,7 @@ def read_adapter(source: Source, progress: Progress) -> tuple[dict[str, Lora], t
         raise InputError("the adapter holds no LoRA factors")
     order = sorted(layers, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(6), name))
     notes = ("This is a DoRA adapter; its change of each row's length is not in ΔW",) * bool(config.get("use_dora"))
+    notes += (f"Not shown, as the adapter holds them whole: {', '.join(whole[:5])}",) * bool(whole)
     return {name: layers[name] for name in order}, notes
 
 
@@ -144,6 +149,8 @@ def compare(
 ) -> tuple[list[Change], tuple[str, ...]]:
     """The tensors that moved, furthest first."""
     others, changes, shared = {plain_name(name): name for name in second.shapes}, [], 0
+    if len(first.shapes) == len(others) == 1:  # an .npy file's array is named after the file
+        others = dict(zip(map(plain_name, first.shapes), second.shapes, strict=True))
     for done, name in enumerate(first.shapes):
         progress("Comparing", done / len(first.shapes))
         if (other := others.get(plain_name(name))) and (a := first.read(name, progress)).shape == (

@@ -6,6 +6,7 @@ from functools import cached_property
 import scipy.linalg
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from ..checks import Check
 from ..devices import CPU, require_memory, seeded
@@ -14,6 +15,7 @@ from ..products import linear
 from ..progress import Progress, silent
 
 _SPARE, _MOST_BLOCKS = 8, 24  # columns beyond k in a block, and blocks
+_CLEAR = {torch.float32: 1e-3, torch.float64: 1e-5}  # of the largest value
 _SETTLED = 4e-3  # the last block's change to any value; the next would change it far less
 
 
@@ -73,9 +75,22 @@ def whole_svd(a: Tensor) -> Svd:
     return _signed(u.to(a.dtype), values, vt.T.to(a.dtype), float(values.square().sum()), True)
 
 
+def leading_svd(a: Tensor, k: int, progress: Progress = silent) -> Svd:
+    """The top k by the cheapest means that can tell the smallest of them from rounding."""
+    noise = 100 * torch.finfo(a.dtype).eps ** 2
+    for dtype in dict.fromkeys([a.dtype, torch.float64]):
+        require_memory(dtype.itemsize * a.numel() * (dtype != a.dtype), a.device, "this matrix in float64")
+        svd = top_svd(a.to(dtype), k, progress)
+        clear = int((svd.values > _CLEAR[dtype] * svd.values[0]).sum())
+        if clear == k or svd.lost(a.to(dtype), max(clear, 1), progress) <= noise * svd.energy:
+            u, v = (pad(part, (0, k - part.shape[1])).to(a.dtype) for part in (svd.u, svd.v))
+            return Svd(u, pad(svd.values, (0, k - len(svd.values))), v, svd.energy, False)
+    return whole_svd(a)
+
+
 def top_svd(a: Tensor, k: int, progress: Progress = silent) -> Svd:
     """Block Krylov: the best rank k within the span of AΩ, (AAᵀ)AΩ, …, which grows until the values settle."""
-    width = min(k + _SPARE, *a.shape)
+    width, rounding = min(k + _SPARE, *a.shape), _CLEAR[a.dtype] / 1000
     block = torch.randn(width, a.shape[1], generator=seeded(0), device=CPU).to(a)  # vectors are rows throughout
     basis, images = a.new_zeros(0, len(a)), a.new_zeros(0, a.shape[1])  # Qᵀ, and QᵀA
     values, gram = a.new_zeros(0).double(), a.new_zeros(0, 0).double()
@@ -83,15 +98,15 @@ def top_svd(a: Tensor, k: int, progress: Progress = silent) -> Svd:
         progress("Finding the singular values", None)
         fresh = linear(block, a)
         scale = float(fresh.norm())
-        for floor in (1e-6 * scale, 0.1):  # the second round takes out what rounding left of the basis
+        for floor in (rounding * scale, 0.1):  # the second round takes out what rounding left of the basis
             fresh = _orthonormal(fresh - linear(linear(fresh, basis), basis.T) if len(basis) else fresh, floor)
         if not len(fresh):
             break
         image = linear(fresh, a.T)
         basis, images = torch.cat([basis, fresh]), torch.cat([images, image])
-        gram = torch.cat([torch.nn.functional.pad(gram, (0, len(image))), image.double() @ images.double().T])
+        gram = torch.cat([pad(gram, (0, len(image))), image.double() @ images.double().T])
         previous, values = values, torch.linalg.eigvalsh(gram).flip(0)[:k].clamp(min=0).sqrt()
-        if len(previous) == len(values) and ((values - previous) <= _SETTLED * values + 1e-6 * values[0]).all():
+        if len(previous) == len(values) and ((values - previous) <= _SETTLED * values + rounding * values[0]).all():
             break
         block = _orthonormal(image, 0)
     if not len(basis):

@@ -63,6 +63,7 @@ class Geometry(LowRank):
             for value, vector in zip(values, vectors.T, strict=True)
             if not value.imag
         ]
+        arrows = list(dict(arrows).items())  # a repeated eigenvalue is named once
         order = np.arange(len(points))
         return Cloud(
             (points @ now.T).astype(np.float32),
@@ -80,7 +81,7 @@ class Geometry(LowRank):
         texts = [f"{value:.4g}".replace("j", "i") if value.imag else f"{value.real:.4g}" for value in values]
         return {
             "a": self.factored.figures["a"],
-            "pairs": listing(("σ", "eigenvalue"), list(zip(self.svd.values.tolist(), texts, strict=True))),
+            "pairs": listing(("eigenvalue", "σ"), list(zip(texts, self.svd.values.tolist(), strict=True))),
         }
 
     def explain(self, selection: Selection | None) -> Explanation:

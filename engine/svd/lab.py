@@ -10,7 +10,7 @@ from ..devices import CPU, precise, seeded
 from ..errors import InputError, blaming
 from ..sources import Source
 from .checkpoints import Change, Checkpoint, Lora, chosen_among, compare, read_adapter
-from .factors import Svd, top_svd, whole_svd
+from .factors import Svd, leading_svd, whole_svd
 from .geometry import Geometry
 from .in_models import Changes, Truncating, predict
 from .low_rank import Factored, LowRank
@@ -56,11 +56,9 @@ def compute(source: Source, settings: MatrixSettings, context: Context) -> Matri
         return _ready(MatrixResult(topic, Solving(factored, k, problem, settings.cutoff)), context)
 
     side = min(opened.a.shape)
-    if (settings.rank or 0) > side:
+    if (settings.rank or 0) > side and topic != "geometry":
         raise InputError(f"rank {settings.rank:,} was asked for, and this matrix has at most {side:,}")
-    k = settings.rank or (
-        len(found.svd.values) if found.svd else side if topic == "geometry" else min(max(side // 8, 1), 64)
-    )
+    k = min(settings.rank or (len(found.svd.values) if found.svd else min(max(side // 8, 1), 64)), side)
     factored = _factored(found, k, settings, context)
     part = LowRank(factored, min(k, len(factored.svd.values)))
     if topic == "geometry" and opened.a.shape in ((2, 2), (3, 3)):
@@ -95,13 +93,20 @@ def _find(source: Source, settings: MatrixSettings, context: Context) -> _Found:
 
     text = settings.values if topic in ("svd", "geometry", "solve") else None
     if text := text or (_SAMPLE_MOVE if source.kind == "sample" and topic == "geometry" else None):
-        return context.stage("typed", text, "load", lambda: _Found(placed(typed(text))))
+        return context.stage(
+            "typed",
+            text,
+            "load",
+            lambda: _Found(placed(typed(text, "Typed matrix" if settings.values else f"For example, {text}"))),
+        )
     if source.kind == "sample":
         make = sample_points if topic == "solve" else sample
         return context.stage("sample", make, "load", lambda: _Found(placed(make())))
     with blaming(source.location):
         adapter = context.stage("adapter", source, "load", lambda: read_adapter(source, progress))
         is_model = source.kind == "hub" or (source.kind == "path" and source.path.is_dir())
+        if adapter and settings.against:
+            raise InputError("an adapter is already a change, so it cannot be set against another checkpoint")
         if adapter:
             name = chosen_among(list(adapter[0]), settings.tensor, True)
             return context.stage("found", (source, name), "load", lambda: _layer(*adapter, name))
@@ -152,7 +157,7 @@ def _factored(found: _Found, k: int, settings: MatrixSettings, context: Context)
             else opened.a
         )
         return Factored(
-            opened, a, found.svd or (whole_svd(a) if count is None else top_svd(a, count, context.progress))
+            opened, a, found.svd or (whole_svd(a) if count is None else leading_svd(a, count, context.progress))
         )
 
     return context.stage("svd", (opened, noise, count), "compute", factor)

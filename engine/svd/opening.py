@@ -1,9 +1,10 @@
 """A matrix from anywhere: typed, an image, a table, an array, or one tensor of a model."""
 
 import io
+import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -50,16 +51,19 @@ def as_matrix(values: Array | Tensor) -> Tensor:
     a = values.detach() if values.dtype == torch.float64 else values.detach().float()
     if a.ndim < 2 or not a.numel():
         raise InputError(f"its shape is {list(a.shape)}, which is no matrix")
-    if not a.flatten(1).sum(1).isfinite().all():
+    largest = max(abs(float(end)) for end in a.aminmax())
+    if not math.isfinite(largest):
         raise InputError("it holds NaN or infinite values")
-    return a.flatten(1)
+    if largest and not 1e-140 < largest < 1e140:
+        raise InputError(f"its values reach {largest:.0e}, whose square no float can hold; scale it first")
+    return a.flatten(1) if not largest or 1e-10 < largest < 1e10 else a.flatten(1).double()
 
 
-def typed(text: str) -> Opened:
-    rows = [re.split(r"[\s,]+", row.strip(" \t,[]()")) for row in re.split(r"[;\n\]]+", text.replace("−", "-"))]
+def typed(text: str, name: str) -> Opened:
+    rows = [re.split(r"\s*,\s*|\s+", row.strip(" \t,[]()")) for row in re.split(r"[;\n\]]+", text.replace("−", "-"))]
     rows = [row for row in rows if row != [""]]
     try:
-        return Opened(as_matrix(np.array(rows, float)), "Typed matrix")
+        return Opened(as_matrix(np.array(rows, float)), name)
     except ValueError as error:
         raise InputError("a typed matrix has as many finite numbers in each row, as in 1 2; 3 4") from error
 
@@ -104,6 +108,9 @@ def open_matrix(source: Source, settings: MatrixSettings) -> Opened:
         if not found.values.size:
             raise InputError("the table has no row that is complete in its numbers")
     understood = {"header": bool(table.names), "sheet": None, "decimal": None}
+    found = replace(
+        found, notes=(*found.notes, *[f"Not numbers, and so left out: {', '.join(found.others)}"] * bool(found.others))
+    )
     rows, columns = next(iter(found.others.values()), None), found.titles if table.names else None
     return Opened(
         as_matrix(found.values), source.name, False, rows, columns, found.notes, understood, preview=found.preview

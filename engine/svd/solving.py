@@ -17,6 +17,7 @@ from .factors import whole_svd
 from .low_rank import Factored, LowRank
 from .opening import Opened
 
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DOTS = 2000
 
 
@@ -41,7 +42,7 @@ def problem_of(opened: Opened, target: str | None, degree: int) -> Problem:
         along, a, titles = (
             (titles[0], a[:, 0]),
             _powers(a[:, 0], a[:, 0], degree),
-            [f"t^{power}" for power in range(degree + 1)],
+            [f"t{power}".translate(_RAISED) for power in range(degree + 1)],
         )
     design = replace(opened, a=a, is_image=False, columns=titles)
     return Problem(Factored(design, a, whole_svd(a)), table[:, column], name, along)
@@ -70,7 +71,13 @@ class Solving(LowRank):
         return float((self.factored.a @ self.x - self.problem.b).norm())
 
     def summary(self) -> dict[str, Any]:
-        return super().summary() | {"residual": self.residual, "solution": self.x.tolist()}
+        return super().summary() | {"residual": self.residual, "solution": self.x.tolist()} | self._polynomial()
+
+    def _polynomial(self) -> dict[str, list[float]]:
+        """The same fit in the column's own units, from the constant up."""
+        if not self.problem.along or (ends := [float(end) for end in self.problem.along[1].aminmax()])[0] == ends[1]:
+            return {}
+        return {"polynomial": np.polynomial.Polynomial(to_host(self.x), ends).convert().coef.tolist()}
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {"solution": to_host(self.x), "fitted": to_host(self.factored.a @ self.x)}
@@ -97,7 +104,7 @@ class Solving(LowRank):
         return {
             "fit": fit,
             "spectrum": replace(self.spectrum(), guides=guides),
-            "solution": listing(("column", "x"), rows),
+            "solution": listing(("column", "weight"), rows),
         }
 
     def explain(self, selection: Selection | None) -> Explanation:
@@ -107,7 +114,7 @@ class Solving(LowRank):
             svd.values[:k].tolist(),
             svd.v[place, :k].tolist(),
         )
-        terms = [(i + 1, c, s, v, c / s * v) for i, (c, s, v) in enumerate(zip(along, sigmas, entries, strict=True))]
+        terms = [(i + 1, s, c / s * v) for i, (c, s, v) in enumerate(zip(along, sigmas, entries, strict=True))]
         steps = [
             step(
                 f"The pseudo-inverse divides by the {k} of {len(svd.values)} values above the cut-off",
@@ -121,5 +128,5 @@ class Solving(LowRank):
         ]
         steps += [step(f"t is {self.problem.along[0]}, scaled to −1…1")] if self.problem.along else []
         return Explanation(
-            f"The weight of {(self.factored.opened.columns or '')[place]}", steps, ("i", "u·b", "σ", "v", "term"), terms
+            f"The weight of {(self.factored.opened.columns or '')[place]}", steps, ("i", "σ", "term"), terms
         )

@@ -7,6 +7,7 @@ from transformers import AutoModelForCausalLM
 from eigenscope import InputError
 from eigenscope.engine.devices import CPU
 from eigenscope.engine.gemm.timing import flops_of
+from eigenscope.engine.sources import Source
 from tests.tiny_models import save_tiny, tiny_model
 
 
@@ -41,3 +42,11 @@ def test_the_count_from_a_config_is_torchs_on_the_real_model(compute, tmp_path):
     assert {"name": "model.layers.*.self_attn.k_proj", "count": 2, "m": 60, "k": 32, "n": 16}.items() in [
         {key: entry[key] for key in ("name", "count", "m", "k", "n")}.items() for entry in result.summary()["products"]
     ]
+
+
+@pytest.mark.parametrize("name", ["gpt-j-6b", "gemma-3-27b", "deepseek-v3"])
+def test_real_configs_are_counted_with_their_output_layer(pictured, data, name):
+    with CPU:
+        result = pictured("gemm", Source.at(data / "rope" / name), length=16)
+    assert result.products[-1].name == "lm_head"
+    assert result.checks()[0].passed

@@ -84,3 +84,11 @@ def test_repeats_and_slips(compute, write):
     assert (len(result.ratings.triples), result.ratings.triples.values[-1]) == (len(ROWS), 4.5)
     with pytest.raises(InputError, match=f"line {len(ROWS) + 2}: 'good'"):
         compute("ratings", write("r.csv", f"{text}\n1,10,good"))
+
+
+def test_a_test_file_is_matched_by_id_and_its_overlap_is_counted(compute, write):
+    path = write("r.csv", "user,item,rating\n" + "\n".join("{},{},{}".format(*row) for row in ROWS))
+    write("movies.csv", "movieId,title\n10,Not of these")
+    result = compute("ratings", path, test=str(write("t.csv", "user,item,rating\n1.0,10.0,3\n99,10,2\n2,10,1")))
+    assert [note[:29] for note in result.notes] == ["1 of 3 test ratings are of an", "1 of 3 test ratings are in th"]
+    assert result.ratings.titles[0] == "10"

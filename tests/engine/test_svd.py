@@ -122,3 +122,22 @@ def test_truncating_matches_a_model_with_that_weight_and_leaves_no_trace(picture
     assert pictured("matrix", source, text=f"{TEXT} ", truncated=False, **choices).summary()["losses"] == pytest.approx(
         [whole] * 2, abs=1e-4
     )
+
+
+@pytest.mark.parametrize(
+    ("offset", "scale", "kind"), [(1e3, 1, "f4"), (1e5, 1, "f8"), (1e9, 1, "f8"), (0, 1e-25, "f4"), (0, 1e18, "f4")]
+)
+def test_a_large_mean_or_an_extreme_scale_hides_no_value(compute, offset, scale, kind):
+    a = (scale * np.random.default_rng(0).normal(size=(300, 200)) + offset).astype(kind)
+    result = compute("matrix", a, rank=10, whole=False)
+    np.testing.assert_allclose(
+        result.arrays()["singular_values"][:10], np.linalg.svd(a.astype(float))[1][:10], rtol=2e-3
+    )
+    assert result.checks()[0].passed
+
+
+def test_a_line_is_given_in_its_own_units_and_a_first_row_of_0_1_2_is_data(compute, write):
+    assert compute("matrix", write("l.csv", "x,y\n1,2\n2,4\n4,8"), view="solve").summary()[
+        "polynomial"
+    ] == pytest.approx([0, 2], abs=1e-12)
+    assert compute("matrix", write("m.csv", "0,1,2\n3,4,5\n6,7,8")).summary()["shape"] == [3, 3]

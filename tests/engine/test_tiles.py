@@ -41,3 +41,9 @@ def test_tiles_from_diagonals_equal_tiles_from_cells(pictured):
     (span,) = tiles.spans(2503, 0, 2503, 7)
     by_cells = tiles.render(replace(scores, diagonals=None), (span, span))
     np.testing.assert_allclose(tiles.render(scores, (span, span)), by_cells, rtol=1e-5)
+
+
+def test_an_averaged_matrix_pools_by_its_mean():
+    values = torch.arange(20.0, device="cpu").view(4, 5)
+    matrix = dense("m", values, Axis("", 4), Axis("", 5), is_averaged=True)
+    np.testing.assert_allclose(tiles.render(matrix, (tiles.Span(0, 4, 2), tiles.Span(0, 5, 2))), [[3, 5.5], [13, 15.5]])

@@ -15,7 +15,7 @@ from ..jobs import Jobs
 from ..lab_view import Edit, Panel, beside, stacked
 from ..live_view import LiveView
 from ..sheet import SheetView
-from ..text import label
+from ..text import ElidedLabel
 
 
 class View(LiveView):
@@ -31,11 +31,12 @@ class View(LiveView):
         self.items.failed.connect(self.failed)
         holder, bar = QWidget(), QHBoxLayout()
         bar.setContentsMargins(10, 0, 4, 2)
-        bar.addWidget(label("Your rating of it", "muted"))
+        self.rated = ElidedLabel(role="muted")
+        bar.addWidget(self.rated, 1)
         for place, star in enumerate(self.stars):
             star.clicked.connect(partial(self._on_star, place))
+            star.setObjectName("star")
             bar.addWidget(star)
-        bar.addStretch()
         column = QVBoxLayout(holder)
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(self.items, 1)
@@ -74,6 +75,7 @@ class View(LiveView):
             "recommended", "For you" if live.user is None else f"For user {live.ratings.users[live.user]}"
         )
         self.retitled.emit("similar", f"Like {live.ratings.titles[live.chosen][:40]}")
+        self.rated.setText(f"Your rating of {live.ratings.titles[live.chosen]}")
         for star, rating in zip(self.stars, self._scale(), strict=True):
             star.setText("★" if live.mine.get(live.chosen, -np.inf) >= rating else "☆")
 
