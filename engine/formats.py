@@ -54,6 +54,11 @@ def is_tensor_file(source: Source) -> bool:
     return _opening(source.path)[4:10] == b'\0\0\0\0{"'
 
 
+def _holds_arrays(source: Source) -> bool:
+    """Any but a capture of attention."""
+    return is_tensor_file(source) and b'"eigenscope_capture"' not in _opening(source.path)
+
+
 def is_image(source: Source) -> bool:
     return _is_file(source) and suffix_of(source.path) in IMAGE_SUFFIXES
 
@@ -75,7 +80,7 @@ def is_table(source: Source) -> bool:
 
 
 def is_embeddings(source: Source) -> bool:
-    is_array = (is_tensor_file(source) or (_is_file(source) and suffix_of(source.path) == ".mat")) and not is_graph(
+    is_array = (_holds_arrays(source) or (_is_file(source) and suffix_of(source.path) == ".mat")) and not is_graph(
         source
     )
     is_vectors = _is_file(source) and suffix_of(source.path) in VECTOR_SUFFIXES
@@ -99,9 +104,7 @@ def is_data_set(source: Source) -> bool:
 def is_matrix(source: Source) -> bool:
     is_sparse = _is_file(source) and suffix_of(source.path) in (".mtx", ".mat")
     return (
-        source.kind == "memory"
-        or is_sparse
-        or any(f(source) for f in (is_image, is_model, is_tensor_file, _holds_rows))
+        source.kind == "memory" or is_sparse or any(f(source) for f in (is_image, is_model, _holds_arrays, _holds_rows))
     )
 
 

@@ -73,7 +73,7 @@ class Solving(LowRank):
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"residual": self.residual, "solution": self.x.tolist()} | self._polynomial()
 
-    def _polynomial(self) -> dict[str, list[float]]:
+    def _polynomial(self) -> dict[str, Any]:
         """The same fit in the column's own units, from the constant up."""
         if not self.problem.along or (ends := [float(end) for end in self.problem.along[1].aminmax()])[0] == ends[1]:
             return {}

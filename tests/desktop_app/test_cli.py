@@ -70,7 +70,7 @@ def test_flags_reach_the_engine(tmp_path, write, capsys):
         (["mvp", "nowhere.obj", "--json"], "nowhere.obj: No such file"),
         (["nowhere.obj"], "nowhere.obj: No such file"),
         (["mvp", "g.txt", "--json"], "g.txt: this is not a mesh"),
-        (["faces", "g.txt", "--json"], "g.txt: this is a file"),
+        (["faces", "g.txt", "--json"], "g.txt: this is a single file"),
         (["rope", "g.txt", "--json"], "g.txt: this is not a model's config"),
         (["attention", ".", "--json"], "no config.json"),
         (["attention", "./nowhere", "--json"], "No such file"),

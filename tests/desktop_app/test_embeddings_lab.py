@@ -46,7 +46,7 @@ def test_the_lasso_catches_isolates_refits_and_undoes(window):
 
 
 def test_a_pasted_table_opens_and_its_correlation_is_explained(window):
-    show(window, "mvp")
+    show(window, "embeddings")
     QGuiApplication.clipboard().setText("name\ta\tb\r\n<b>x\t1\t2\r\ny\t2\t4,5\r\nz\t3\t5\r\nw\t\t1\r\n")
     press(window, "Ctrl+V")
     assert window.session.lab.name == "embeddings"

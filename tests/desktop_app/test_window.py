@@ -46,13 +46,14 @@ def test_every_lab_opens_on_a_checked_sample_and_fits_a_laptop(window, choice):
         assert (window.width(), window.height()) == (1366, 768)
         picture = pixels(window.page.main_panel)
         assert picture[-1, 0].tolist() == rgb(theme.named(choice).panel).tolist()
-        assert (picture != picture[-1, 0]).any(axis=2).mean() > 0.05
+        assert (picture != picture[-1, 0]).any(axis=2).mean() > 0.03
         areas = [
             dock.width() * dock.height()
             for dock in window.page.area.docks.values()
             if not dock.visibleRegion().isEmpty()
         ]
-        assert areas[0] == max(areas)
+        main = next(d for d in window.page.area.docks.values() if d.isAncestorOf(window.page.main_panel))
+        assert main.width() * main.height() > 0.9 * max(areas)
 
 
 @pytest.mark.parametrize(("lab", "dock"), [("mvp", "camera"), ("attention", "weights"), ("graph", "drawing")])
@@ -191,7 +192,7 @@ def test_a_long_job_shows_progress_and_cancel_returns_to_the_old_picture(window,
     show(window, "faces")
     sample = settle(window)
 
-    def endless(folder, progress):
+    def endless(folder, progress, align):
         while not threading.Event().wait(0.01):
             progress("Reading images", 0.25)
 

@@ -21,6 +21,7 @@ from ..text import ElidedLabel
 class View(LiveView):
     result: RatingsResult
     live: RatingsResult
+    settings_share = 0.45
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
@@ -47,7 +48,7 @@ class View(LiveView):
             (self.figure("completed", "Its completion"), 0.5),
         )
         self.arrangement = stacked(
-            (matrices, 0.52), (beside((self.figure("errors", "Error by sweep"), 0.45), (space, 0.55)), 0.48)
+            (matrices, 0.57), (beside((self.figure("errors", "Error by sweep"), 0.45), (space, 0.55)), 0.43)
         )
         lists = stacked((self.figure("recommended", "Recommended"), 0.5), (self.figure("similar", "Similar"), 0.5))
         self.alternatives = {

@@ -20,6 +20,8 @@ _MAIN = {"svd": "approximation", "solve": "fit", "changes": "a", "truncate": "lo
 
 
 class View(FigureView):
+    settings_share = 0.45
+
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self._result: MatrixResult | None = None
@@ -34,7 +36,7 @@ class View(FigureView):
         rebuilt = [self.figure("approximation", "Rank k", "Approximation"), self.figure("residual", "Residual")]
         factors = [self.figure("u", "U"), self.figure("sigma", "Σ"), self.figure("vt", "Vᵀ")]
         facts, top = self.figure("facts", "Figures"), beside((a, 0.5), (rebuilt, 0.5))
-        self.arrangement = stacked((top, 0.54), (beside((factors, 0.36), (spectrum, 0.36), (facts, 0.28)), 0.46))
+        self.arrangement = stacked((top, 0.58), (beside((factors, 0.36), (spectrum, 0.36), (facts, 0.28)), 0.42))
         self.alternatives = {
             "model": stacked((top, 0.54), (beside((tree, 0.32), ([spectrum, *factors], 0.38), (facts, 0.3)), 0.46)),
             "geometry": beside(
