@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import QCoreApplication
+
 from benchmarks.driving import open_in, opened_window, settle
 from eigenscope.engine.explanation import Selection
 
@@ -26,4 +28,5 @@ with opened_window("cpu") as window:
         open_in(window, lab, location, **settings)
         window.session.select(selection)
         settle(window)
+        QCoreApplication.processEvents()  # the status bar makes room for its check
         window.grab().save(str(IMAGES / f"{lab}.png"))

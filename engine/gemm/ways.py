@@ -72,4 +72,6 @@ class Working:
                 rf"{height * depth * width} / {depth * (height + width)} = {number(height * width / (height + width))}",
             ),
         ]
+        if (so_far := float(self.c[i, j].nan_to_num())) != float(a[i] @ b[:, j]):
+            steps.insert(1, step("The terms that have been added so far", number(so_far)))
         return Explanation(f"C at row {i}, column {j}", steps, ("p", "a", "b", "product"), product_rows(left, right))

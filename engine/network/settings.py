@@ -42,7 +42,7 @@ class NetworkSettings(Settings):
     )
     example: int = setting(0, "Example", "Which held-out row, from 0.", ge=0, slider=True, topics=("example",))
     drawing: str | None = setting(
-        None, "Drawing", "Strokes in a square of 100, to use as the example: 30,20 70,20 45,90; …", topics=("example",)
+        None, "Drawing", "An example as strokes in a square of 100: 30,20 70,20; 45,20 45,90.", topics=("example",)
     )
     depth: int = setting(
         12, "Depth", "Of the networks whose gradients are compared.", ge=2, le=60, slider=True, topics=("activations",)

@@ -22,7 +22,7 @@ class RatingsSettings(Settings):
     )
     item: str | None = setting(None, "Item", "An id or a title, for its similar items.", topics=("recommend",))
     mine: str | None = setting(
-        None, "Your ratings", "Ids or titles with a rating each: 1=5; 296=4.5", topics=("recommend",)
+        None, "Your ratings", "Ids or titles with a rating each: 1=5; 296=4.5.", topics=("recommend",)
     )
     rank: int = setting(16, "Rank", "Factors for each user and item; 0 leaves the biases.", ge=0, le=64, slider=True)
     penalty: float = setting(

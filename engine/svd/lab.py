@@ -146,7 +146,7 @@ def _factored(found: _Found, k: int, settings: MatrixSettings, context: Context)
     opened, side = found.opened, min(found.opened.a.shape)
     noise = settings.noise * opened.is_image
     is_quick = side * opened.a.numel() <= _QUICK or 3 * k > side or (context.pictures and side <= _NARROW)
-    is_whole = is_quick if settings.whole is None else settings.whole
+    is_whole = is_quick if settings.whole is None or side <= 3 else settings.whole
     count = None if is_whole else -(-k // _TOP_AT_A_TIME) * _TOP_AT_A_TIME if context.pictures else k
 
     def factor() -> Factored:

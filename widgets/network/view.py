@@ -123,7 +123,7 @@ class View(LiveView):
         self.arranged.emit(by_topic.get(result.topic, result.topic))
         self.offered.emit("pad", result.run.data.rows.shape is not None)
         self.offered.emit("boundary", bool(is_divided))
-        self.pad.display(strokes_in(result.settings.drawing))
+        self.pad.display(strokes_in(result.settings.drawing if result.topic == "example" else None))
         super().display(result, selection)
 
     def completed(self, changes: dict[str, Any]) -> dict[str, Any]:
