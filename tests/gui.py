@@ -1,5 +1,6 @@
 """Fixtures and gestures for tests of the real window. The conftest of each GUI folder imports the fixtures."""
 
+import gc
 import os
 import threading
 import time
@@ -35,6 +36,7 @@ def no_leaks(qapp, qtbot):
     yield
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("eigenscope")]
+    gc.collect()  # now, or it could destroy a closed window's panels while Qt is listing them
     assert not [widget for widget in qapp.topLevelWidgets() if widget.isVisible()]
 
 
