@@ -25,7 +25,9 @@ class Axes:
     def __init__(self, matrix: Matrix, size: QSize, metrics: QFontMetrics) -> None:
         self._matrix, self._metrics = matrix, metrics
         self._row_room = self._label_room(matrix.rows, size.width() // 5)
-        self._column_room = self._label_room(matrix.columns, size.height() // 5) if matrix.columns.labels else _LINE
+        self._column_room = max(
+            self._label_room(matrix.columns, size.height() // 5) * bool(matrix.columns.labels), _LINE
+        )
         left, top = _GAP + _LINE + self._row_room + _GAP, _LINE + _GAP
         width = max(8, size.width() - left - _BAR_MARGIN)
         height = max(8, size.height() - top - 2 * _GAP - _LINE - self._column_room)
