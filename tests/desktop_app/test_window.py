@@ -46,12 +46,13 @@ def test_every_lab_opens_on_a_checked_sample_and_fits_a_laptop(window, choice):
         assert (window.width(), window.height()) == (1366, 768)
         picture = pixels(window.page.main_panel)
         assert picture[-1, 0].tolist() == rgb(theme.named(choice).panel).tolist()
-        assert (picture != picture[-1, 0]).any(axis=2).mean() > 0.03
+        assert (picture != picture[-1, 0]).any(axis=2).mean() > (0.03 if name == "embeddings" else 0.05)
         areas = [
             dock.width() * dock.height()
             for dock in window.page.area.docks.values()
             if not dock.visibleRegion().isEmpty()
         ]
+        assert areas[0] == max(areas) or name in ("matrix", "ratings", "gemm")  # whose first panel is not the main one
         main = next(d for d in window.page.area.docks.values() if d.isAncestorOf(window.page.main_panel))
         assert main.width() * main.height() > 0.9 * max(areas)
 
