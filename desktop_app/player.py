@@ -94,9 +94,8 @@ class Player(QObject):
         if run is None or state is None or not self.has_steps_left:
             return
         seconds = _SNAPSHOT_SECONDS if self.is_playing and not run.pace else 0
-        if seconds and isinstance(
-            run, Rushing
-        ):  # drawing gets a fixed share of the time, so a slow screen draws less often
+        if seconds and isinstance(run, Rushing):
+            # Drawing gets a fixed share of the time, so a slow screen draws less often.
             drawing, self._gui_clock = time.thread_time() - self._gui_clock, time.thread_time()
             seconds = min(max(_WORK_PER_DRAWING * drawing, seconds), _LONGEST_RUSH) if state.step else _FIRST_RUSH
 

@@ -69,3 +69,7 @@ def colouring_of(title: str, column: Names) -> Colouring:
         -np.bincount(codes[codes >= 0], minlength=len(coded.dictionary)) if keys is None else keys, kind="stable"
     )
     return Colouring(title, np.append(order.argsort(), -1)[codes], Names(coded.dictionary.take(order)))
+
+
+def in_three_dimensions(points: NDArray[Any]) -> NDArray[Any]:
+    return np.pad(points, ((0, 0), (0, 3 - points.shape[1])))

@@ -1,5 +1,6 @@
 """Many texts, held in Arrow so that a million of them are not a million Python objects."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any, overload
@@ -50,3 +51,8 @@ class Names(Sequence[str]):
         longest = pc.max(pc.utf8_length(self.array)).as_py() or 0
         require_memory(4 * len(self) * longest, CPU, "the array of names")
         return np.array(self[:], dtype=str)
+
+
+def natural_key(name: str) -> list[str | int]:
+    """Sorts 2 before 10, whatever the case."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.lower()))]

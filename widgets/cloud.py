@@ -9,7 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from vispy import gloo
 
-from eigenscope.engine.clouds import Cloud
+from eigenscope.engine.clouds import Cloud, in_three_dimensions
 
 from . import theme
 from .canvas import program
@@ -68,7 +68,7 @@ class CloudView(Scene):
         if old is None or len(old.order) != len(cloud.order):
             self.chosen, self.noted, old = None, [], None
         if old is None or old.points is not cloud.points:
-            self._upload("a_position", np.pad(cloud.points, ((0, 0), (0, 3 - cloud.points.shape[1]))))
+            self._upload("a_position", in_three_dimensions(cloud.points))
             self._projected = None
         if old is None or old.order is not cloud.order:
             self._indices = {}

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from ..clouds import Cloud, colouring_of, shuffled, within_reach
+from ..clouds import Cloud, colouring_of, in_three_dimensions, shuffled, within_reach
 from ..devices import to_host
 from ..matrix import Matrix, montage
 from ..names import Names
@@ -69,7 +68,7 @@ class Basis:
     @cached_property
     def space(self) -> Cloud:
         points = to_host(self.pca.project(self.x, 3))
-        points, _ = within_reach(np.pad(points, ((0, 0), (0, 3 - points.shape[1]))))
+        points, _ = within_reach(in_three_dimensions(points))
         axes = [f"u{i + 1}: {share:.0%}" for i, share in enumerate(self.pca.explained_variance_ratio[:3].tolist())]
         people = colouring_of("person", Names(self.images.people)) if any(self.images.people) else None
         return Cloud(points, self.images.names, shuffled(len(points)), people, axes=axes)

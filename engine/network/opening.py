@@ -1,7 +1,6 @@
 """A file as rows with a target, or as a signal."""
 
 import math
-import re
 import struct
 import warnings
 from dataclasses import dataclass, replace
@@ -14,7 +13,7 @@ import scipy.io.wavfile
 from ..errors import AmbiguousInputError, InputError, blaming
 from ..explanation import counted
 from ..formats import is_idx, is_sound
-from ..names import Names
+from ..names import Names, natural_key
 from ..readers.features import (
     CLASS_NAMES,
     column_numbers,
@@ -183,9 +182,7 @@ def _coded(texts: object) -> tuple[list[str], Array]:
     codes = coded.indices.to_numpy()
     names = Names(texts)
     kinds = [names[int(row)] for row in np.unique(codes, return_index=True)[1]]
-    order = sorted(
-        range(len(kinds)), key=lambda at: re.sub(r"\d+", lambda found: found[0].zfill(20), kinds[at].lower())
-    )
+    order = sorted(range(len(kinds)), key=lambda at: natural_key(kinds[at]))
     return [kinds[at] for at in order], np.argsort(order)[codes]
 
 

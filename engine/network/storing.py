@@ -1,7 +1,6 @@
 """A network in a safetensors file, named as torch.nn.Sequential names it."""
 
 import json
-import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import pairwise
@@ -14,6 +13,7 @@ import torch
 
 from ..devices import to_host
 from ..errors import InputError, blaming
+from ..names import natural_key
 from ..readers.tensors import open_arrays
 from ..readers.words import Array
 from ..writing import replacing
@@ -67,7 +67,7 @@ def save(path: Path, network: Network, data: Split, seed: int) -> None:
 def load(path: Path, device: torch.device) -> Stored:
     """Also any other file of weights and biases whose names sort in the order of the layers."""
     with blaming(path), open_arrays(path) as file:
-        names = sorted(file.arrays, key=lambda name: re.sub(r"\d+", lambda found: found[0].zfill(9), name))
+        names = sorted(file.arrays, key=natural_key)
         arrays = {name: file.arrays[name].read() for name in names if file.arrays[name].is_numeric}
         weights, biases, alphas = (
             [

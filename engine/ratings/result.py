@@ -14,7 +14,7 @@ from torch.nn.functional import normalize
 
 from .. import pca
 from ..checks import Check
-from ..clouds import Cloud, Colouring, colouring_of, within_reach
+from ..clouds import Cloud, Colouring, colouring_of, in_three_dimensions, within_reach
 from ..devices import sparse_rows, to_host
 from ..explanation import Explanation, Selection, counted, number, operand, product_rows, step, sum_of_products
 from ..figures import Chart, Figure, listing, series
@@ -163,7 +163,7 @@ class RatingsResult(Result):
         if not (len(factors) > 1 and (factors != factors[0]).any()):
             return None
         points = to_host(pca.fit(factors, 3).project(factors, 3))
-        points, _ = within_reach(np.pad(points, ((0, 0), (0, 3 - points.shape[1]))))
+        points, _ = within_reach(in_three_dimensions(points))
         return Cloud(
             points, self.ratings.titles, self.catalogue.orders[1], self.catalogue.genres, axes=("PC1", "PC2", "PC3")
         )

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+from ..names import natural_key
+
 _TRAINING = {"train", "training"}
 _SPLITS = {*_TRAINING, "test", "testing", "val", "valid", "validation"}  # folders that name no person
 _CAMERA = re.compile(
@@ -24,7 +26,7 @@ _NAMINGS = (
 def natural_order(name: str) -> tuple[bool, list[str | int]]:
     """2 comes before 10, and a train folder before a test folder."""
     is_tested = bool(set(name.lower().split("/")[:-1]) & (_SPLITS - _TRAINING))
-    return is_tested, [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.lower()))]
+    return is_tested, natural_key(name)
 
 
 def people_of(names: list[str]) -> list[str]:

@@ -1,6 +1,9 @@
 """A file's bytes, and its text as UTF-8 with LF line ends."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import numpy as np
@@ -26,14 +29,21 @@ _ENCODINGS = [
 ]
 
 
+@contextmanager
+def unpacked(path: Path) -> Iterator[Any]:
+    """A stream of the contents, unpacked if the name ends in .gz or .bz2."""
+    packing = {".gz": "gzip", ".bz2": "bz2"}.get(path.suffix)
+    with path.open("rb") as file, pa.input_stream(file, packing) if packing else file as stream:
+        yield stream
+
+
 def read_bytes(path: Path) -> bytes:
     """The contents, unpacked if the name ends in .gz or .bz2."""
     if path.is_dir():
         raise InputError("this is a folder, and a file is needed")
     chunks: list[bytes] = []
     size = path.stat().st_size
-    packing = {".gz": "gzip", ".bz2": "bz2"}.get(path.suffix)
-    with path.open("rb") as file, pa.input_stream(file, packing) if packing else file as stream:
+    with unpacked(path) as stream:
         while size <= MAX_FILE_BYTES and (chunk := stream.read(max(size, 1 << 20) if not chunks else 1 << 24)):
             chunks.append(chunk)
             size = max(size, sum(map(len, chunks)))

@@ -5,7 +5,6 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from ..errors import InputError
 from ..explanation import counted
 from ..names import Names
 from ..progress import Progress
-from .text import decode, read_text
+from .text import decode, read_text, unpacked
 from .words import Array
 
 _OPENING, _PIECE = 1 << 18, 1 << 22  # bytes
@@ -40,7 +39,7 @@ class _Form:
 
 def read_word_vectors(path: Path, progress: Progress) -> tuple[Names | None, Array] | None:
     """The words and their float32 vectors, or None if the file is something else."""
-    with _opened(path) as stream:
+    with unpacked(path) as stream:
         opening = stream.read(_OPENING)
     if opening.startswith(_FASTTEXT_MODEL):
         raise InputError("this is a whole fastText model; open the .vec file that comes with it")
@@ -52,7 +51,7 @@ def read_word_vectors(path: Path, progress: Progress) -> tuple[Names | None, Arr
     words: list[bytes] = []
     numbers = bytearray()  # which grows in place
     size = 0 if recoded or path.suffix in (".gz", ".bz2") else path.stat().st_size
-    with pa.BufferReader(recoded) if recoded else _opened(path) as stream:
+    with pa.BufferReader(recoded) if recoded else unpacked(path) as stream:
         stream.read(form.start)
         for some_words, some_numbers in (_binary if form.is_binary else _text)(stream, form):
             progress("Reading vectors", stream.tell() / size if size else None)
@@ -63,12 +62,6 @@ def read_word_vectors(path: Path, progress: Progress) -> tuple[Names | None, Arr
     if form.promised not in (None, len(vectors)):
         raise InputError(f"the header promises {form.promised:,} rows and there are {len(vectors):,}: is it cut short?")
     return Names(decode(b"\n".join([*words, b"."])).split("\n")[:-1]) if form.has_words else None, vectors
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    with path.open("rb") as file:
-        yield pa.input_stream(file, {".gz": "gzip", ".bz2": "bz2"}.get(path.suffix))
 
 
 def _form_of(opening: bytes) -> _Form | None:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ..errors import AmbiguousInputError, InputError, blaming
+from ..names import natural_key
 from ..progress import Progress
 from ..readers.hub import fetch
 from ..readers.tensors import open_arrays
@@ -130,7 +131,7 @@ def read_adapter(source: Source, progress: Progress) -> tuple[dict[str, Lora], t
         raise InputError(f"the adapter's files are damaged, or not those of a LoRA ({error!r})") from error
     if not layers:
         raise InputError("the adapter holds no LoRA factors")
-    order = sorted(layers, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(6), name))
+    order = sorted(layers, key=natural_key)
     notes = ("This is a DoRA adapter; its change of each row's length is not in ΔW",) * bool(config.get("use_dora"))
     notes += (f"Not shown, as the adapter holds them whole: {', '.join(whole[:5])}",) * bool(whole)
     return {name: layers[name] for name in order}, notes

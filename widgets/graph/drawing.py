@@ -9,7 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, QVariantAnimation, Signa
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from vispy import gloo
 
-from eigenscope.engine.clouds import Cloud
+from eigenscope.engine.clouds import Cloud, in_three_dimensions
 from eigenscope.engine.devices import to_host
 from eigenscope.engine.explanation import counted
 from eigenscope.engine.graph.power import Flows
@@ -168,7 +168,7 @@ class GraphDrawing(CloudView):
         arrows, points = self._arrow_program, self.cloud.points
         if span not in self._arrow_buffers:
             sources, targets = self._lines[slice(*span)].T
-            ends = [np.pad(points[nodes], ((0, 0), (0, 3 - points.shape[1]))) for nodes in (sources, targets)]
+            ends = [in_three_dimensions(points[nodes]) for nodes in (sources, targets)]
             columns = zip(("a_source", "a_target", "a_size"), (*ends, self._sizes[targets]), strict=True)
             self._arrow_buffers[span] = {name: gloo.VertexBuffer(values.astype(np.float32)) for name, values in columns}
         self._aim(arrows)

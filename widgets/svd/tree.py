@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
+from eigenscope.engine.names import natural_key
+
 _NAME = Qt.ItemDataRole.UserRole
 
 
@@ -36,7 +38,7 @@ class TensorTree(QWidget):
         if shapes != self._shapes:
             self._shapes, self.leaves, self._branches = shapes, {}, {}
             self.tree.clear()
-            for name in sorted(shapes, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(6), name)):
+            for name in sorted(shapes, key=natural_key):
                 *path, last = re.split(r"(?<=\d)\.|\.(?=\d)", name)  # a level for each numbered block
                 parent = self.tree.invisibleRootItem()
                 for depth, part in enumerate(path, 1):
