@@ -1,5 +1,6 @@
 """Starts Qt, or says what this machine lacks and how to get it."""
 
+import atexit
 import os
 import sys
 from typing import TYPE_CHECKING
@@ -14,7 +15,9 @@ DEBIAN_PACKAGES = (
     "libxcb-xinerama0 libxcb-xkb1 fonts-noto-color-emoji fonts-wqy-microhei"
 )
 _INSTALL = f"On Debian or Ubuntu: sudo apt-get install {DEBIAN_PACKAGES}"
-_HEADLESS = "Without a screen, use --json or --arrays, or put `xvfb-run -a` (package xvfb) before the command."
+_HEADLESS = (
+    "Without a screen, use --json, --arrays or --figure, or put `xvfb-run -a` (package xvfb) before the command."
+)
 
 
 class DisplayError(RuntimeError):
@@ -40,6 +43,54 @@ def application() -> "QApplication":
             f"Mesa's software one, and unset QT_QPA_PLATFORM if it is set.\n{_INSTALL}"
         )
     return app
+
+
+def probe() -> None:
+    """For a process of its own: says what is wrong, if anything is."""
+    try:
+        application()
+    except DisplayError as error:
+        print(f"eigenscope: {error}", file=sys.stderr)
+
+
+def provide_screen() -> None:
+    """On a Linux machine with no display, start a private one that ends with this process."""
+    if sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        return
+    import shutil
+    import subprocess
+    import tempfile
+
+    if not shutil.which("Xvfb"):
+        raise DisplayError(
+            f"with no display, --figure needs Xvfb.\nOn Debian or Ubuntu: sudo apt-get install xvfb {DEBIAN_PACKAGES}"
+        )
+    # Its key keeps the machine's other users out. The record is of a cookie for any address and display.
+    key = tempfile.NamedTemporaryFile(prefix="eigenscope-")  # noqa: SIM115
+    key.write(b"\xff\xff\0\0\0\0\0\x12MIT-MAGIC-COOKIE-1\0\x10" + os.urandom(16))
+    key.flush()
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-auth",
+        key.name,
+        "-nolisten",
+        "tcp",
+        "-terminate",
+        "2",
+        "-screen",
+        "0",
+        "640x480x24",
+    ]
+    server = subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    )
+    atexit.register(key.close)
+    assert server.stdout
+    if not (number := server.stdout.readline().strip()):
+        raise DisplayError(f"Xvfb did not start.\n{_INSTALL}")
+    os.environ.update(DISPLAY=f":{number}", XAUTHORITY=key.name, QT_QPA_PLATFORM="xcb")
 
 
 def _start() -> "QApplication":

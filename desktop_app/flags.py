@@ -21,7 +21,7 @@ def top_parser() -> argparse.ArgumentParser:
         epilog=f"labs:\n{labs}\n\n`eigenscope LAB --help` lists a lab's settings.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("input", nargs="?", metavar="INPUT", help="opens in the lab that suits it")
+    parser.add_argument("input", nargs="?", metavar="INPUT", help="a workspace, or what a lab opens")
     _add_device(parser)
     return parser
 
@@ -41,10 +41,19 @@ def lab_parser(lab: Lab) -> argparse.ArgumentParser:
             either.add_argument(f"{spec.flag}-file", type=Path, metavar="FILE", help=f"Reads {spec.flag} from a file.")
         else:
             settings.add_argument(spec.flag, **_options(spec))
+    view = parser.add_argument_group("view", "For the window and for --figure.")
+    view.add_argument("--panel", metavar="NAME", help="The panel to bring to the front, or to save.")
+    view.add_argument(
+        "--look", metavar="JSON", help="The selection, playhead and cameras, as Copy as Command gives them."
+    )
     output = parser.add_argument_group("output", "With any of these, no window opens.")
     output.add_argument("--json", action="store_true", help="Prints the result as one object.")
     output.add_argument("--arrays", type=Path, metavar="OUT.npz", help="Saves the result's arrays.")
-    output.add_argument("--figure", type=Path, metavar="OUT.png", help="Saves the main view.")
+    output.add_argument("--figure", type=Path, metavar="OUT", help="Saves the main view as .png, .svg, .pdf or .gif.")
+    output.add_argument("--figure-size", type=int, nargs=2, metavar=("W", "H"), help="In pixels, at 96 to an inch.")
+    output.add_argument(
+        "--figure-scale", type=float, default=1.0, metavar="X", help="Multiplies the pixels of a PNG or GIF."
+    )
     parser.set_defaults(capture=None)
     if lab.capture_help:
         output.add_argument("--capture", type=Path, metavar="OUT.safetensors", help=lab.capture_help)

@@ -5,8 +5,6 @@ import math
 import sys
 from argparse import Namespace
 
-import numpy as np
-
 from .engine.context import Context
 from .engine.devices import resolve
 from .engine.result import Result
@@ -14,9 +12,10 @@ from .engine.settings import Settings, flag_for
 from .engine.sources import Source
 from .engine.writing import replacing
 from .labs import Lab
+from .snapshot import Look
 
 
-def run(lab: Lab, source: Source, settings: Settings, options: Namespace) -> None:
+def run(lab: Lab, source: Source, settings: Settings, look: Look, options: Namespace) -> None:
     arrays, figure = options.arrays, options.figure
     context = Context(resolve(options.device), _report, pictures=figure is not None)
     try:
@@ -26,12 +25,13 @@ def run(lab: Lab, source: Source, settings: Settings, options: Namespace) -> Non
             result.save(options.capture, _report)
         if arrays:
             with replacing(arrays) as file:
-                np.savez(file, allow_pickle=False, **result.arrays())
+                result.write_arrays(file)
         if figure:
-            from .figure import figure_of
+            from .figure import Wish, figure_of
 
+            data = figure_of(lab, result, look, Wish(figure, options.figure_size, options.figure_scale), _report)
             with replacing(figure) as file:
-                file.write(figure_of(lab, result, _report))
+                file.write(data)
     finally:
         _report("", None)
     failures = [f"Self-check failed: {c.method} Error {c.error:.1e}." for c in checks if not c.passed]

@@ -3,6 +3,7 @@
 import gc
 import sys
 from contextlib import ExitStack
+from typing import ClassVar
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -13,34 +14,49 @@ _SWITCH_SECONDS = 0.0002
 
 
 class InterpreterTuning(QObject):
-    """Garbage is collected on the GUI thread alone; on a worker that can destroy a Qt object and crash."""
+    """Garbage is collected on the GUI thread alone; on a worker that can destroy a Qt object and crash.
+
+    There is one interpreter, so the first window to start tunes it and the last to stop puts it back.
+    """
+
+    _users: ClassVar[set[int]] = set()
+    _undoing: ClassVar[ExitStack] = ExitStack()
+    _is_confined: ClassVar[bool] = False
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._was_collecting, self._switch_seconds = gc.isenabled(), sys.getswitchinterval()
         self._ticks = 0
-        self._confinement: ExitStack | None = None
-        gc.disable()
-        sys.setswitchinterval(_SWITCH_SECONDS)
+        self._wants_confinement = False
         self._timer = QTimer(self, interval=_INTERVAL_MS)
         self._timer.timeout.connect(self._collect)
+        self.start()
+
+    def start(self) -> None:
+        if not self._users:
+            self._undoing.callback(sys.setswitchinterval, sys.getswitchinterval())
+            self._undoing.callback(gc.enable if gc.isenabled() else gc.disable)
+            gc.disable()
+            sys.setswitchinterval(_SWITCH_SECONDS)
+        self._users.add(id(self))
         self._timer.start()
+        if self._wants_confinement:
+            self.confine_torch()
 
     def confine_torch(self) -> None:
         """Once torch is imported: the GUI thread needs no team of threads, and one would slow the workers' teams."""
-        if self._confinement is None:
+        self._wants_confinement = True
+        if id(self) in self._users and not self._is_confined:
             from .engine.products import leaving_cores_free
 
-            self._confinement = ExitStack()
-            self._confinement.enter_context(leaving_cores_free())
+            InterpreterTuning._is_confined = True
+            self._undoing.enter_context(leaving_cores_free())
 
     def stop(self) -> None:
-        if self._confinement:
-            self._confinement.close()
         self._timer.stop()
-        sys.setswitchinterval(self._switch_seconds)
-        if self._was_collecting:
-            gc.enable()
+        self._users.discard(id(self))
+        if not self._users:
+            self._undoing.close()
+            InterpreterTuning._is_confined = False
 
     def _collect(self) -> None:
         # A full pass over torch's and transformers' objects takes a tenth of a second, so it is rare.

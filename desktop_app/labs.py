@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from .engine import formats
 from .engine.attention.settings import AttentionSettings
@@ -15,12 +16,14 @@ from .engine.errors import InputError
 from .engine.faces.settings import FacesSettings
 from .engine.gemm.settings import GemmSettings
 from .engine.graph.settings import GraphSettings
+from .engine.labelled import Labelled
 from .engine.mvp.settings import MvpSettings
 from .engine.network.settings import NetworkSettings
+from .engine.progress import Progress
 from .engine.ratings.settings import RatingsSettings
 from .engine.rope.settings import RopeSettings
 from .engine.settings import Settings
-from .engine.sources import Source
+from .engine.sources import Packed, Source
 from .engine.svd.settings import MatrixSettings
 
 if TYPE_CHECKING:
@@ -30,13 +33,18 @@ if TYPE_CHECKING:
 _IMPORTING = threading.Lock()  # torch's circular imports break when two threads run them at once
 
 
+def importing() -> AbstractContextManager[object]:
+    """Around a first import of torch, on any thread."""
+    return _IMPORTING
+
+
 @dataclass(frozen=True)
 class Lab:
     name: str
     title: str
     summary: str
     settings: type[Settings]
-    accepts: Callable[[Source], bool]
+    reads: Callable[[Source], bool]
     opens: Literal["file", "folder", "model"]
     input_help: str
     patterns: tuple[str, ...] = ()  # for the file dialog
@@ -44,6 +52,16 @@ class Lab:
     capture_help: str = ""  # of --capture, in a lab that has it
     downloads: tuple[str, ...] = ()
     folder: str = ""  # of its engine and its panels, if that is not its name
+    takes: Callable[[Labelled], bool] = lambda matrix: False
+
+    @property
+    def takes_models(self) -> bool:
+        """Live ones; the matrix lab reads a model's files."""
+        return bool(self.suggested_models) and self.name != "matrix"
+
+    def accepts(self, source: Source) -> bool:
+        source = unpacked(source)
+        return self.takes(source.value) if isinstance(source.value, Labelled) else self.reads(source)
 
     def source(self, location: str) -> Source:
         if location in self.downloads and not Path(location).exists():
@@ -51,7 +69,7 @@ class Lab:
         return Source.model(location) if self.suggested_models else Source.at(location)
 
     def engine(self) -> ModuleType:
-        with _IMPORTING:
+        with importing():
             return import_module(f"eigenscope.engine.{self.folder or self.name}.lab")
 
     def panels(self) -> ModuleType:
@@ -61,15 +79,41 @@ class Lab:
     def preload(self) -> None:
         """Import, on a worker, the slow libraries that the panels need and that leave Qt alone."""
         self.engine()
-        with _IMPORTING:
+        with importing():
             for name in ("vispy.gloo", "vispy.app", "OpenGL.GL", "cmap", "eigenscope.engine.products"):
                 import_module(name)
 
     def compute(self, source: Source, settings: Settings, context: "Context") -> "Result":
+        given = source
+        source = context.stage("source", given, "load", lambda: unpacked(given))
+        if isinstance(held := source.value, Labelled) and not self.takes(held):
+            raise InputError(f"the {self.name} lab takes {self.input_help}, not this {held.size_text} matrix")
         if source.kind == "memory" and not (self.suggested_models or self.accepts(source)):
             raise InputError(f"the {self.name} lab takes {self.input_help}, not a {source.location}")
         result: Result = self.engine().compute(source, settings, context)
         return result
+
+    def picture(
+        self, source: Source, settings: Settings, device: str, progress: Progress, stages: dict[str, Any]
+    ) -> tuple["Result", float]:
+        """On a worker: the result with all that its panels need, and the seconds of maths that it took."""
+        self.preload()
+        from .engine.context import Context
+        from .engine.devices import resolve
+
+        context = Context(resolve(device), progress, pictures=True, stages=stages)
+        return self.compute(source, settings, context), context.seconds["compute"]
+
+
+def unpacked(source: Source) -> Source:
+    """As the engines take it: an exported matrix in memory again, and a packed file on disk."""
+    if isinstance(source.value, Packed):
+        source = Source.at(source.value.path)
+    if formats.is_labelled(source):
+        with importing():
+            from .engine.readers.labelled import read_labelled
+        return Source.holding(read_labelled(source.path))
+    return source
 
 
 _SMOLLM = "HuggingFaceTB/SmolLM2-135M"
@@ -86,6 +130,7 @@ LABS = {
             "file",
             "an OBJ, PLY, STL, OFF, glTF or XYZ mesh",
             tuple(f"*{suffix}" for suffix in formats.MESH_SUFFIXES),
+            takes=lambda matrix: matrix.shape[1] == 3,
         ),
         Lab(
             "attention",
@@ -104,6 +149,7 @@ LABS = {
                 "facebook/dinov2-small",
             ),
             capture_help="Saves what opens without the model.",
+            takes=lambda matrix: matrix.is_adjacency and not (matrix.is_sparse or matrix.image_shape),
         ),
         Lab(
             "rope",
@@ -126,6 +172,7 @@ LABS = {
             "a folder or zip file of face images, or an .npy, .npz or .mat file of them",
             ("*.zip", "*.npy", "*.npz", "*.mat"),
             downloads=("olivetti",),
+            takes=lambda matrix: bool(matrix.image_shape) and not matrix.is_image and matrix.shape[0] > 1,
         ),
         Lab(
             "graph",
@@ -135,6 +182,7 @@ LABS = {
             formats.is_graph,
             "file",
             "an edge list, an adjacency matrix, or GML, GraphML, GEXF, Pajek or node-link JSON",
+            takes=lambda matrix: matrix.is_adjacency or matrix.shape[0] > 2,
         ),
         Lab(
             "embeddings",
@@ -145,6 +193,7 @@ LABS = {
             "file",
             "a model, word vectors, an array, a table, or lines of text",
             suggested_models=("openai-community/gpt2", "google-bert/bert-base-uncased", _SMOLLM),
+            takes=lambda matrix: min(matrix.shape) > 1,
         ),
         Lab(
             "network",
@@ -155,6 +204,7 @@ LABS = {
             "file",
             "MNIST's IDX files, a table with a target column, or a WAV file",
             capture_help="Saves the trained weights, which --weights loads.",
+            takes=lambda matrix: matrix.classes is not None,
         ),
         Lab(
             "matrix",
@@ -166,6 +216,7 @@ LABS = {
             "an image, an array, a table, Matrix Market, a model or a LoRA adapter",
             suggested_models=("openai-community/gpt2", _SMOLLM),
             folder="svd",
+            takes=lambda matrix: True,
         ),
         Lab(
             "ratings",
@@ -176,6 +227,7 @@ LABS = {
             "file",
             "MovieLens files, or a table of users, items and ratings",
             downloads=("movielens",),
+            takes=lambda matrix: matrix.is_sparse,
         ),
         Lab(
             "gemm",
@@ -192,9 +244,16 @@ LABS = {
 }
 
 
+def lab_called(name: str) -> Lab:
+    if name not in LABS:
+        raise InputError(f"there is no lab {name!r}; the labs are {', '.join(LABS)}")
+    return LABS[name]
+
+
 def labs_for(source: Source) -> list[Lab]:
     """Every lab that takes the source; at least one."""
-    if fitting := [lab for lab in LABS.values() if lab.accepts(source)]:
+    opened = unpacked(source)
+    if fitting := [lab for lab in LABS.values() if lab.accepts(opened)]:
         return fitting
     kinds = "; ".join(lab.input_help for lab in LABS.values())
     raise InputError(f"{source.location}: no lab opens this. The labs take {kinds}")

@@ -2,23 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from itertools import chain, repeat
+from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
-from .engine.errors import AmbiguousInputError
+from .document import Document
+from .engine.errors import AmbiguousInputError, DownloadNeededError
+from .engine.labelled import Labelled
 from .engine.settings import FormHints
 from .session import Session
+from .snapshot import Look, Snapshot
+from .widgets import cameras
 from .widgets.banner import Banner
 from .widgets.columns import Columns
-from .widgets.docks import DockArea
+from .widgets.docks import Dock, DockArea
 from .widgets.inspector import Inspector
 from .widgets.lab_view import Edit, LabView, Panel, beside, stacked
-from .widgets.picture import is_settled
+from .widgets.picture import is_settled, parts_with_numbers
 from .widgets.settings_form import SettingsForm
 from .widgets.text import label
 from .widgets.topics import Topics
+
+if TYPE_CHECKING:
+    from .engine.numbers import Numbers
 
 _SIDE_WIDTH = 310
 
@@ -26,11 +35,15 @@ _SIDE_WIDTH = 310
 class Page(QFrame):
     """The panels are built once the first result is in, by when a worker has imported torch for them."""
 
-    def __init__(self, session: Session, saved_layout: Callable[[str], bytes | None]) -> None:
+    menu_wanted = Signal(Dock)
+
+    def __init__(self, session: Session, saved_layout: Callable[[str], bytes | None], first: Snapshot | None) -> None:
         super().__init__()
         self.setObjectName("page")
         self.session = session
         self._saved_layout = saved_layout
+        self._awaited = first  # its look is taken on when its result arrives
+        self._awaited_cameras: cameras.Cameras = {}
         self._dismissed_notes: list[str] = []
         self.view: LabView | None = None
         self.area: DockArea | None = None
@@ -57,6 +70,8 @@ class Page(QFrame):
         self.banner.dismissed.connect(self._on_dismissed)
         session.changed.connect(self._on_changed)
         session.redrawn.connect(self._on_redrawn)
+        session.arrived.connect(self._on_arrived)
+        session.jobs.changed.connect(self._aim_cameras)
         session.explained.connect(self.inspector.display)
 
     @property
@@ -64,11 +79,72 @@ class Page(QFrame):
         return self.view.main_widget(self.session.shown.result) if self.view and self.session.shown else None
 
     @property
+    def panels(self) -> list[Dock]:
+        """Those that are open in the topic on show, in front or not."""
+        docks = self.area.arranged_docks if self.area else []
+        return [dock for dock in docks if not dock.isHidden()]
+
+    @property
+    def main_dock(self) -> Dock | None:
+        main, docks = self.main_panel, self.area.arranged_docks if self.area else []
+        return next((dock for dock in docks if main and dock.isAncestorOf(main)), docks[0] if docks else None)
+
+    @property
+    def is_restoring(self) -> bool:
+        return self._awaited is not None
+
+    @property
     def is_idle(self) -> bool:
         return self.session.is_idle and is_settled(self)
 
     def edit(self, changes: dict[str, Any], gesture: object = None) -> None:
         self.session.edit(self.view.completed(changes) if self.view else changes, gesture)
+
+    def numbers_in(self, dock: Dock) -> list["Numbers"]:
+        found = [numbers for part in parts_with_numbers(dock.panel) if (numbers := part.numbers())]
+        return [replace(found[0], name=dock.heading)] if len(found) == 1 and isinstance(found[0], Labelled) else found
+
+    def snapshot(self, with_topic: bool = False, every_layout: bool = True) -> Snapshot:
+        """`with_topic` spells out a topic that was left to the lab, which may choose another with no window."""
+        session, document = self.session, self.session.document
+        if self._awaited and self._awaited.document == document:
+            return self._awaited
+        if not (self.view and self.area and session.shown):
+            return Snapshot(session.lab.name, document)
+        if with_topic and self.topics:
+            settings = document.settings.changed(**{self.topics.spec.name: self.topics.topic})
+            document = Document(document.source, settings)
+        layouts, docks = self.area.layouts(), {dock.objectName(): dock.panel for dock in self.area.arranged_docks}
+        steps = [player.chosen_step for player in session.players]
+        look = Look(
+            selection=session.selection,
+            steps=steps if any(step is not None for step in steps) else [],
+            cameras=self._awaited_cameras
+            | cameras.cameras_of(self.view.panels if every_layout and not with_topic else docks),
+            layouts={
+                name: state for name, state in layouts.items() if every_layout or name == self.area.arrangement_name
+            },
+        )
+        return Snapshot(session.lab.name, document, look)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._awaited = snapshot
+        self.session.open(snapshot.document.source, snapshot.document.settings)
+
+    def focus_setting(self, name: str) -> None:
+        assert self.area
+        self.area.bring_up("settings")
+        self.form.reveal(name)
+
+    def focus_panel(self, dock: Dock) -> bool:
+        """Returns whether it has anything to take the keyboard."""
+        assert self.area
+        self.area.bring_up(dock.objectName())
+        dock.activateWindow()
+        widgets = (dock.panel, *dock.panel.findChildren(QWidget))
+        if takers := [w for w in widgets if w.isVisible() and w.focusPolicy().value & Qt.FocusPolicy.TabFocus.value]:
+            takers[-1 if dock.objectName() != "settings" else 0].setFocus(Qt.FocusReason.TabFocusReason)
+        return bool(takers)
 
     def toggle_columns(self) -> None:
         self.shows_columns = not self.shows_columns
@@ -94,6 +170,9 @@ class Page(QFrame):
         area.resize(self.size())
         area.setVisible(True)
         area.switch_to("")
+        for dock in area.docks.values():
+            dock.export_button.clicked.connect(partial(self._on_export, dock))
+        area.docks["settings"].export_button.hide()
         view.arranged.connect(area.switch_to)
         view.retitled.connect(area.retitle)
         view.raised.connect(area.bring_up)
@@ -106,6 +185,35 @@ class Page(QFrame):
         session.advanced.connect(view.display_state)
         session.rested.connect(view.display_at_rest)
         return view
+
+    def _on_export(self, dock: Dock, *_: object) -> None:
+        self.menu_wanted.emit(dock)
+
+    def _on_arrived(self) -> None:
+        session, awaited, self._awaited_cameras = self.session, self._awaited, {}
+        if not (awaited and session.shown and self.view and self.area):
+            return
+        if session.shown.document != awaited.document:
+            self._awaited = awaited if session.document == awaited.document else None
+            return
+        look, self._awaited = awaited.look, None
+        if look.layouts:
+            self.area.restore(look.layouts)
+        if look.panel in self.area.docks:
+            self.area.bring_up(look.panel or "")
+        session.select(look.selection)
+        for player, step in zip(session.players, chain(look.steps, repeat(None)), strict=False):
+            player.go_to(step)
+        for _, viewer in cameras.viewers(self.view.panels):
+            if viewer.camera_state():
+                viewer.reset_view()
+        self._awaited_cameras = look.cameras
+        self._aim_cameras()
+
+    def _aim_cameras(self) -> None:
+        """Some panels get their first figure from a later job."""
+        if self.view and self._awaited_cameras:
+            self._awaited_cameras = cameras.restore(self.view.panels, self._awaited_cameras)
 
     def _on_redrawn(self) -> None:
         if shown := self.session.shown:
@@ -124,6 +232,7 @@ class Page(QFrame):
         if failure:
             self.columns.display(failure.error.preview, dict(failure.document.settings))
             answers = failure.error.answers if isinstance(failure.error, AmbiguousInputError) else {}
+            answers = {"Download": True} if isinstance(failure.error, DownloadNeededError) else answers
             self.banner.display([str(failure.error)], True, answers)
         else:
             self.columns.display(shown.result.preview if shown and self.shows_columns else None, values)

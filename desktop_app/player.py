@@ -1,12 +1,13 @@
 """Plays, pauses and steps a result's run, off the GUI thread."""
 
 import time
+from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
 from .engine.progress import Progress
-from .engine.runs import Animation, Playhead, Run, Rushing, State, advance_for, is_over
+from .engine.runs import Animation, Playhead, Run, Rushing, State, advance_for, is_over, state_at
 from .widgets.jobs import Jobs
 
 _SNAPSHOT_SECONDS = 0.04
@@ -64,6 +65,23 @@ class Player(QObject):
         """Only an animation can jump."""
         self.pause()
         self._show(Playhead(step))
+
+    @property
+    def chosen_step(self) -> int | None:
+        """None where the run is, or is on its way to, where it rests if it is left alone."""
+        run = self.run
+        if run is None or (not run.pace and (self.is_playing or not self.has_steps_left)):
+            return None
+        return None if run.pace and self.step_count == getattr(run, "opens_at", 0) else self.step_count
+
+    def go_to(self, step: int | None) -> None:
+        """As `chosen_step` gives it. Any run but an animation gets there from its start."""
+        if (run := self.run) is None or (step == self.chosen_step and not self.is_playing):
+            return
+        if step is None and not run.pace:
+            return self.play()
+        self.pause()
+        self._jobs.submit(self, partial(state_at, run, step), self._show)
 
     def play(self) -> None:
         if not self.has_steps_left:

@@ -15,6 +15,10 @@ class Preferences:
             QSettings(str(path), ini) if path else QSettings(ini, QSettings.Scope.UserScope, "Eigenscope", "Eigenscope")
         )
 
+    @property
+    def recovery_folder(self) -> Path:
+        return Path(self._store.fileName()).with_name("recovery")
+
     def text(self, key: str, default: str = "") -> str:
         value = self._store.value(key)
         return value if isinstance(value, str) else default

@@ -9,7 +9,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from .document import Document, History
 from .engine.checks import Check
-from .engine.errors import AmbiguousInputError, InputError
+from .engine.downloads import allowing_downloads
+from .engine.errors import AmbiguousInputError, DownloadNeededError, InputError
 from .engine.explanation import Selection
 from .engine.progress import Progress
 from .engine.settings import Settings
@@ -47,17 +48,19 @@ class Session(QObject):
     advanced = Signal(object)  # the newest state of any run
     played = Signal()  # a run started, stopped or moved
     explained = Signal(object)
+    arrived = Signal()  # a result, once its runs have started
     opened = Signal(object)  # a Source, once it has given a result
 
-    def __init__(self, lab: Lab, device: str, parent: QObject | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, lab: Lab, device: str, first: Document | None = None) -> None:
+        super().__init__()
         self.lab = lab
         self._device = device
         self._stages: dict[str, Any] = {}
         self.jobs = Jobs(self)
         self._players: dict[type, Player] = {}  # by the kind of run, so that one outlasts a change of topic
         self.player = self._player_for(NoneType)  # the one that the buttons steer
-        self.history = History(Document(SAMPLE, lab.settings()))
+        self.history = History(first or Document(SAMPLE, lab.settings()))
+        self.guarded: set[Source] = set()  # sources for which nothing is downloaded without asking
         self.shown: Shown | None = None
         self.failure: Failure | None = None
         self.selection: Selection | None = None
@@ -78,6 +81,15 @@ class Session(QObject):
         """The one on screen, as far as its runs have got."""
         states = [player.state for player in self._players.values() if player.state]
         return self.shown.result.at(states) if self.shown else None
+
+    @property
+    def has_started(self) -> bool:
+        return bool(self.shown or self.failure or self.jobs.is_busy("result"))
+
+    @property
+    def players(self) -> list[Player]:
+        """One for each of the result's runs."""
+        return [self._player_for(type(run)) for run in self.shown.result.runs()] if self.shown else []
 
     @property
     def all_checks(self) -> list[Check]:
@@ -126,6 +138,10 @@ class Session(QObject):
         """Try again with the setting that the failure asked for."""
         if self.failure and isinstance(self.failure.error, AmbiguousInputError):
             self.amend({self.failure.error.setting: value})
+        elif self.failure and isinstance(self.failure.error, DownloadNeededError):
+            self.guarded.discard(self.failure.document.source)
+            self._stages = {}  # some rest on files that were taken not to exist
+            self.amend({})
 
     def amend(self, changes: dict[str, Any]) -> None:
         """Change the settings of what has failed to open or, if nothing has, of what is open."""
@@ -143,7 +159,7 @@ class Session(QObject):
         self.changed.emit()
 
     def select(self, selection: Selection | None) -> None:
-        self.selection = selection if selection and self.shown and self.shown.result.holds(selection) else None
+        self.selection = selection if selection and self.shown and self.shown.result.allows(selection) else None
         self.redrawn.emit()
         self._explain()
 
@@ -153,28 +169,30 @@ class Session(QObject):
             self.changed.emit()
 
     def refresh(self) -> None:
-        document = self.document
+        document, stages, may_download = self.document, self._stages, self.document.source not in self.guarded
 
         def work(progress: Progress) -> Shown:
             progress("Starting", None)
-            self.lab.preload()
-            from .engine.context import Context
-            from .engine.devices import resolve
-
-            context = Context(resolve(self._device), progress, pictures=True, stages=self._stages)
-            result = self.lab.compute(document.source, document.settings, context)
-            return Shown(document, result, context.seconds["compute"])
+            with allowing_downloads(may_download):
+                return Shown(
+                    document, *self.lab.picture(document.source, document.settings, self._device, progress, stages)
+                )
 
         self._pause_timer.stop()
         self.jobs.cancel("check")
         self.jobs.submit("result", work, self._on_result, lambda error: self._on_failure(error, document))
         self.changed.emit()
 
-    def close(self) -> None:
-        self._pause_timer.stop()
-        self._explain_timer.stop()
+    def stop(self) -> None:
+        """For good, without waiting for the jobs to end."""
+        self.jobs.stop()
         for player in self._players.values():
             player.pause()
+        self._pause_timer.stop()
+        self._explain_timer.stop()
+
+    def close(self) -> None:
+        self.stop()
         self.jobs.close()
 
     def _on_result(self, shown: Shown) -> None:
@@ -188,6 +206,7 @@ class Session(QObject):
         for kind in dict.fromkeys([*self._players, *runs]):
             self._player_for(kind).adopt(runs.get(kind))
         self._pause_timer.start()
+        self.arrived.emit()
         self.changed.emit()
         if is_new_source:
             self.opened.emit(shown.document.source)

@@ -5,14 +5,17 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton
 
 from .engine.checks import worst
 from .session import Session
+from .tasks import Tasks
 from .widgets.text import ElidedLabel, label, restyle, short, tooltip
 
 _SHOW_AFTER_MS = 200  # quicker jobs would only make the bar flicker
+_NEWS_MS = 8000
 
 
 class StatusBar(QStatusBar):
-    def __init__(self) -> None:
+    def __init__(self, tasks: Tasks) -> None:
         super().__init__()
+        self._tasks, self._news = tasks, ""
         self._session: Session | None = None
         self._activity = ""
         self.bar = QProgressBar(textVisible=False)
@@ -31,6 +34,16 @@ class StatusBar(QStatusBar):
         self.cancel.clicked.connect(self._on_cancel)
         self._patience = QTimer(self, singleShot=True, interval=_SHOW_AFTER_MS)
         self._patience.timeout.connect(self._show_progress)
+        self._fading = QTimer(self, singleShot=True, interval=_NEWS_MS)
+        self._fading.timeout.connect(lambda: self.say(""))
+        tasks.changed.connect(self._on_tasks)
+        tasks.said.connect(self.say)
+        tasks.jobs.progressed.connect(self._on_task_progress)
+        self._show_progress()
+
+    def say(self, news: str) -> None:
+        self._news = news
+        self._fading.start() if news else self._fading.stop()
         self._show_progress()
 
     def watch(self, session: Session) -> None:
@@ -45,7 +58,7 @@ class StatusBar(QStatusBar):
     def _refresh(self) -> None:
         session = self._session
         assert session
-        if not session.jobs.is_busy("result"):
+        if not self._is_busy:
             self._show_progress()
         elif self.bar.isHidden():
             self._patience.start()
@@ -68,11 +81,23 @@ class StatusBar(QStatusBar):
         )
         restyle(self.check, "state", state)
 
+    @property
+    def _is_busy(self) -> bool:
+        return self._tasks.is_busy or (self._session is not None and self._session.jobs.is_busy("result"))
+
+    def _on_tasks(self) -> None:
+        self._activity = "Working"
+        self._patience.start() if self._is_busy else self._show_progress()
+
+    def _on_task_progress(self, channel: object, activity: str, share: float | None) -> None:
+        if channel != "recovery":
+            self._on_progress("result", activity, share)
+
     def _show_progress(self) -> None:
-        is_busy = self._session is not None and self._session.jobs.is_busy("result")
+        is_busy = self._is_busy
         self.bar.setVisible(is_busy)
         self.cancel.setVisible(is_busy)
-        self.activity.setText(f"{self._activity}…" if is_busy else "")
+        self.activity.setText(f"{self._activity}…" if is_busy else self._news)
 
     def _on_progress(self, channel: object, activity: str, share: float | None) -> None:
         if channel == "result":
@@ -83,5 +108,7 @@ class StatusBar(QStatusBar):
                 self._show_progress()
 
     def _on_cancel(self) -> None:
-        if self._session:
+        if self._tasks.is_busy:
+            self._tasks.cancel()
+        elif self._session:
             self._session.go_back()

@@ -32,14 +32,12 @@ class Rail(QFrame):
 
 
 class Toolbar(QWidget):
-    def __init__(self, actions: dict[str, QAction]) -> None:
+    def __init__(self, actions: dict[str, QAction], send: QMenu, export: QMenu) -> None:
         super().__init__()
         self._actions = actions
         self._icons = {False: theme.icon("play"), True: theme.icon("pause")}
         self.sources = QMenu(self)
-        self.source = QPushButton()
-        self.source.setObjectName("menuButton")
-        self.source.setMenu(self.sources)
+        self.source, self.send, self.export = map(_menu_button, (self.sources, send, export))
         self.open = QPushButton("Open…")
         self.open.clicked.connect(actions["open"].trigger)
         self.columns = QPushButton("Columns")
@@ -60,7 +58,14 @@ class Toolbar(QWidget):
             tool.setIconSize(QSize(18, 18))
             tool.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             row.addWidget(tool)
-        self.setFixedHeight(30)
+        row.addSpacing(6)
+        row.addWidget(self.send)
+        row.addWidget(self.export)
+        theme.themes().changed.connect(self.follow_theme)
+        self.follow_theme()
+
+    def follow_theme(self) -> None:
+        self.setFixedHeight(theme.px(30))
 
     def display(self, session: Session) -> None:
         source, player, shown = session.document.source, session.player, session.shown
@@ -77,3 +82,11 @@ class Toolbar(QWidget):
         if self._actions["play"].data() != player.is_playing:
             self._actions["play"].setData(player.is_playing)
             self._actions["play"].setIcon(self._icons[player.is_playing])
+
+
+def _menu_button(menu: QMenu) -> QPushButton:
+    button = QPushButton(menu.menuAction().iconText())
+    button.setObjectName("menuButton")
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    button.setMenu(menu)
+    return button

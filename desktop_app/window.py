@@ -2,57 +2,75 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
-from PySide6.QtWidgets import QGridLayout, QMainWindow, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QGridLayout, QMainWindow, QMenu, QWidget
 
-from . import actions, dialogs
+from . import actions, dialogs, sending
+from .bench import Bench
 from .engine.downloads import DOWNLOADS
 from .engine.errors import InputError
-from .engine.formats import is_image
+from .engine.formats import is_image, is_workspace
 from .engine.settings import Settings
 from .engine.sources import SAMPLE, Source
-from .engine.writing import replacing
+from .exporting import Exporter
 from .interpreter import InterpreterTuning
+from .keeping import Keeper
 from .labs import LABS, Lab, labs_for
 from .page import Page
+from .palette import Palette, entries_in, entries_of
 from .preferences import Preferences
 from .session import Session
 from .status import StatusBar
+from .tasks import Tasks
+from .teaching import Teacher
 from .toolbar import Rail, Toolbar
 from .widgets import theme
-from .widgets.picture import png_of
+from .widgets.menus import filled_on_show
 from .widgets.text import menu_text
 
 _TITLE_BAR = 36  # pixels to leave for the window manager
 
 
 class Window(QMainWindow):
+    closed = Signal()
+
     def __init__(self, preferences: Preferences, device: str = "auto") -> None:
         super().__init__()
-        self.preferences, self._device = preferences, device
-        self.pages: dict[str, Page] = {}
-        self._tuning = InterpreterTuning(self)
-        self.commands, self.menus = actions.install(self, lambda name: getattr(self, name))
+        self.preferences = preferences
+        self.tuning = InterpreterTuning(self)
+        self._is_closed = False
+        self._is_let_go = False  # the user has saved, or has chosen not to
+        self._state_before_presenting: Qt.WindowState | None = None
+        self.bench, self.tasks = Bench(preferences, device), Tasks(self)
+        self.teacher = Teacher(self.bench, self.tasks)
+        self.keeper = Keeper(self.bench, self.teacher, self.tasks, preferences)
+        self.exporter = Exporter(self.bench, self.tasks, preferences)
+        self.commands, self.menus = actions.install(self)
         self._add_menus()
         self.rail = Rail(self._lab_actions.actions())
-        self.toolbar = Toolbar(self.commands)
-        self.toolbar.sources.aboutToShow.connect(self._fill_sources)
+        self.toolbar = Toolbar(self.commands, self.send, self.export)
+        filled_on_show(self.toolbar.sources, self._fill_sources)
         self.toolbar.columns.clicked.connect(lambda: self.page.toggle_columns())
-        self.status = StatusBar()
+        self.status = StatusBar(self.tasks)
         self.setStatusBar(self.status)
-        self._stack = QStackedWidget()
+        self.tasks.failed.connect(partial(dialogs.tell, self))
+        self.bench.redrawn.connect(self.tuning.confine_torch)
+        self.bench.opened.connect(self._remember)
+        self.bench.turned.connect(self._on_turned)
+        self.keeper.changed.connect(self._refresh)
         centre = QWidget()
         grid = QGridLayout(centre)
         grid.setContentsMargins(0, 0, 6, 0)
         grid.setHorizontalSpacing(0)
         grid.setVerticalSpacing(5)
-        grid.addWidget(self.rail, 0, 0, 2, 1)
+        grid.addWidget(self.rail, 0, 0, 3, 1)
         grid.addWidget(self.toolbar, 0, 1)
-        grid.addWidget(self._stack, 1, 1)
+        grid.addWidget(self.bench, 1, 1)
+        grid.addWidget(self.teacher.bar, 2, 1)
+        grid.setRowStretch(1, 1)
         self.setCentralWidget(centre)
         QOpenGLWidget(centre).hide()  # or Qt closes and reopens the window when the first canvas arrives
 
@@ -68,44 +86,29 @@ class Window(QMainWindow):
 
     @property
     def page(self) -> Page:
-        page = self._stack.currentWidget()
-        assert isinstance(page, Page)
-        return page
+        return self.bench.page
+
+    @property
+    def pages(self) -> dict[str, Page]:
+        return self.bench.pages
 
     @property
     def session(self) -> Session:
-        return self.page.session
+        return self.bench.session
 
     def show_lab(self, lab: Lab, source: Source | None = None, settings: Settings | None = None) -> None:
-        """Every way of opening something ends here."""
-        self.turn_to(lab)
-        session = self.session
-        if source or settings or not (session.shown or session.failure or session.jobs.is_busy("result")):
-            session.open(source or SAMPLE, settings)
+        self.bench.show_lab(lab, source, settings)
 
     def turn_to(self, lab: Lab) -> None:
-        """Bring a lab's page to the front without starting it."""
-        if lab.name not in self.pages:
-            session = Session(lab, self._device, self)
-            session.redrawn.connect(self._tuning.confine_torch)
-            session.changed.connect(self._refresh)
-            session.played.connect(self._refresh)
-            session.opened.connect(partial(self._remember, lab))
-            self.pages[lab.name] = Page(session, lambda name: self.preferences.state(f"layouts/{lab.name}{name}"))
-            self._stack.addWidget(self.pages[lab.name])
-        page = self.pages[lab.name]
-        if page is not self.page and self.page.area:
-            self.page.area.park()
-        self._stack.setCurrentWidget(page)
-        self.commands[lab.name].setChecked(True)
-        self.status.watch(page.session)
-        self._refresh()
+        self.bench.turn_to(lab)
 
     def open_location(self, location: str, lab: Lab | None = None) -> None:
         """A path or a model's name, in this lab if it fits and else in one that does."""
         try:
             source = lab.source(location) if lab else Source.model(location)
-            if lab:
+            if is_workspace(source):
+                self.keeper.open_workspace(source.path)
+            elif lab:
                 self.show_lab(lab, source)
             elif is_image(source) and "image" in self.session.lab.settings.model_fields:
                 self.page.edit({"image": source.location})
@@ -138,20 +141,14 @@ class Window(QMainWindow):
             self.open_location(location, lab)
 
     def open_sample(self) -> None:
-        self.session.open(SAMPLE)
+        self.show_lab(self.session.lab, SAMPLE)
 
     def paste(self) -> None:
         if (text := QGuiApplication.clipboard().text()).strip():
             self._open_where_it_fits(Source.pasted(text))
 
-    def save_picture(self) -> None:
-        panel, suggested = (self.page.main_panel, Path(self.preferences.text("folder"), f"{self.session.lab.name}.png"))
-        if panel and (path := dialogs.ask_picture_path(self, suggested)):
-            try:
-                with replacing(path) as file:
-                    file.write(png_of(panel))
-            except InputError as error:
-                dialogs.tell(self, "The picture was not saved", str(error))
+    def quit(self) -> None:
+        self.keeper.once_safe(self._close_for_good)
 
     def undo(self) -> None:
         self.session.undo()
@@ -165,8 +162,40 @@ class Window(QMainWindow):
     def escape(self) -> None:
         if self.session.failure or self.session.jobs.is_busy("result"):
             self.session.go_back()
-        else:
+        elif self.session.selection or self._state_before_presenting is None:
             self.session.select(None)
+        else:
+            self.present()
+
+    def show_palette(self) -> None:
+        menus = [*self.menus.values(), self.toolbar.sources]
+        entries = [entry for menu in menus for entry in entries_of(menu, menu.menuAction().iconText() or "Open")]
+        palette = Palette(self, [*entries, *entries_in(self.bench)])
+        chosen = palette.chosen if palette.exec() else None
+        palette.deleteLater()
+        if chosen:
+            chosen.run()
+
+    def present(self) -> None:
+        """The whole screen, without the menus and the rail, in type as large as leaves the panels room."""
+        before, self._state_before_presenting = self._state_before_presenting, None
+        if is_starting := before is None:
+            self._state_before_presenting = self.windowState()
+        self.setWindowState(Qt.WindowState.WindowFullScreen if before is None else before)
+        self.commands["present"].setChecked(is_starting)
+        for widget in (self.menuBar(), self.rail, self.toolbar.open, self.toolbar.send, self.toolbar.export):
+            widget.setVisible(not is_starting)
+        theme.themes().magnify(min(max(self.screen().size().height() / 720, 1.25), 2) if is_starting else 1)
+        self._refresh()
+
+    def next_panel(self) -> None:
+        if docks := self.page.panels:
+            at = next(
+                (at for at, dock in enumerate(docks) if dock.isAncestorOf(QApplication.focusWidget() or self)), -1
+            )
+            for dock in (*docks[at + 1 :], *docks[: at + 1]):
+                if self.page.focus_panel(dock):
+                    break
 
     def reset_zoom(self) -> None:
         for widget in self.page.findChildren(QWidget):
@@ -209,26 +238,40 @@ class Window(QMainWindow):
                 self.open_location(url.toLocalFile())
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        """The user is asked about unsaved work. A program is not, and the work is then kept for recovery."""
+        if event.spontaneous() and not self._is_let_go and self.keeper.is_modified:
+            event.ignore()
+            return QTimer.singleShot(0, self, self.quit)
+        if self._is_closed:
+            return
+        self._is_closed = True
+        if self._state_before_presenting is not None:
+            self.present()
         self.preferences.keep("geometry", bytes(self.saveGeometry().data()))
         self.preferences.keep("lab", self.session.lab.name)
         self.hide()
-        for name, page in self.pages.items():
-            if page.area:
-                for arrangement, state in page.area.layouts().items():
-                    self.preferences.keep(f"layouts/{name}{arrangement}", state)
-                page.area.park()
+        self.bench.keep_layouts()
         self.preferences.flush()
-        for page in self.pages.values():
-            page.session.close()
-        self._tuning.stop()
+        self.tasks.close()
+        self.keeper.close(self._is_let_go)
+        self.bench.shut()
+        self.tuning.stop()
+        self.closed.emit()
+
+    def _close_for_good(self) -> None:
+        self._is_let_go = True
+        self.close()
 
     def _add_menus(self) -> None:
         file, view = self.menus["&File"], self.menus["&View"]
-        self.recent = QMenu("Open &Recent", file)
-        self.recent.aboutToShow.connect(self._fill_recent)
+        self.recent = filled_on_show(QMenu("Open &Recent", file), self._fill_recent)
+        self.send = filled_on_show(QMenu("Send &To", file), lambda menu: sending.fill_with_matrices(menu, self.bench))
+        self.export = filled_on_show(QMenu("&Export", file), self.exporter.fill)
+        for menu in (self.send, self.export):
+            file.insertMenu(self.commands["save_picture"], menu)
+        self.commands["present"].setCheckable(True)
         file.insertMenu(self.commands["open_sample"], self.recent)
-        self.panels = view.addMenu("&Panels")
-        self.panels.aboutToShow.connect(self._fill_panels)
+        self.panels = filled_on_show(view.addMenu("&Panels"), self._fill_panels)
         themes, self._lab_actions = QActionGroup(self), QActionGroup(self)
         self.theme_actions = {
             choice: _add_choice(themes, choice.title(), partial(self._choose_theme, choice))
@@ -243,18 +286,19 @@ class Window(QMainWindow):
             action.setToolTip(f"{lab.title}: {lab.summary}")
         view.addSeparator()
         view.addActions(self._lab_actions.actions())
+        self.addActions(self._lab_actions.actions())
 
-    def _fill_recent(self) -> None:
-        self.recent.clear()
+    def _fill_recent(self, menu: QMenu) -> None:
         for name, location in self.preferences.recent():
             if name in LABS:
-                self._offer(self.recent, f"{location}  ({LABS[name].title})", location, LABS[name])
-        self.recent.addSeparator()
-        self.recent.addAction("Clear", self.preferences.clear_recent).setEnabled(bool(self.preferences.recent()))
+                self._offer(menu, f"{location}  ({LABS[name].title})", location, LABS[name])
+            else:
+                self._offer(menu, location, location, None)
+        menu.addSeparator()
+        menu.addAction("Clear", self.preferences.clear_recent).setEnabled(bool(self.preferences.recent()))
 
-    def _fill_sources(self) -> None:
-        menu, lab = self.toolbar.sources, self.session.lab
-        menu.clear()
+    def _fill_sources(self, menu: QMenu) -> None:
+        lab = self.session.lab
         menu.addAction("Sample", self.open_sample)
         recent = [location for name, location in self.preferences.recent() if name == lab.name]
         for location in dict.fromkeys([*recent, *lab.suggested_models]):
@@ -264,13 +308,12 @@ class Window(QMainWindow):
         if lab.suggested_models:
             menu.addAction("Another model…", self.open_model)
 
-    def _offer(self, menu: QMenu, text: str, location: str, lab: Lab) -> None:
+    def _offer(self, menu: QMenu, text: str, location: str, lab: Lab | None) -> None:
         menu.addAction(menu_text(text), lambda: self.open_location(location, lab))
 
-    def _fill_panels(self) -> None:
-        self.panels.clear()
+    def _fill_panels(self, menu: QMenu) -> None:
         if self.page.area:
-            self.panels.addActions([dock.toggleViewAction() for dock in self.page.area.arranged_docks])
+            menu.addActions([dock.toggleViewAction() for dock in self.page.area.arranged_docks])
 
     def _remember(self, lab: Lab, source: Source) -> None:
         if source.kind in ("path", "hub"):
@@ -286,12 +329,26 @@ class Window(QMainWindow):
         self.setPalette(theme.current().palette())
         self.setStyleSheet(theme.current().style_sheet())
 
+    def _on_turned(self) -> None:
+        self.commands[self.session.lab.name].setChecked(True)
+        self.status.watch(self.session)
+        self._refresh()
+
     def _refresh(self) -> None:
-        session = self.session
+        session, teacher, path = self.session, self.teacher, self.keeper.path
         self.toolbar.display(session)
-        self.commands["undo"].setEnabled(session.history.can_undo)
-        self.commands["redo"].setEnabled(session.history.can_redo)
-        self.setWindowTitle(f"{session.document.source.name} – {session.lab.title} – Eigenscope")
+        enabled = {
+            "undo": session.history.can_undo,
+            "redo": session.history.can_redo,
+            "locate_files": self.keeper.troubles,
+            **dict.fromkeys(("edit_lesson", "play_lesson", "fetch_lesson"), teacher.lesson),
+            **dict.fromkeys(("previous_step", "end_lesson"), teacher.playing),
+            "next_step": teacher.playing or (teacher.lesson and self._state_before_presenting is not None),
+        }
+        for name, is_enabled in enabled.items():
+            self.commands[name].setEnabled(bool(is_enabled))
+        name = f"{path.stem}{'*' * self.keeper.is_modified} – " if path else ""
+        self.setWindowTitle(f"{name}{session.document.source.name} – {session.lab.title} – Eigenscope")
 
 
 def _add_choice(group: QActionGroup, text: str, choose: Callable[[], None]) -> QAction:

@@ -37,6 +37,7 @@ class Cloud:
     axes: Sequence[str] = ()
     labelled: NDArray[Any] | None = None  # who gets a label first, if not by `order`
     arrows: Sequence[tuple[str, NDArray[Any]]] = ()  # named vectors from the origin
+    values: NDArray[Any] | None = None  # the points before they were scaled
 
 
 def within_reach(points: NDArray[Any]) -> tuple[NDArray[Any], float]:

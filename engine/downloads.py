@@ -1,15 +1,18 @@
 """Standard data sets, fetched once from their publishers, checked and cached."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
-from .errors import InputError
+from .errors import DownloadNeededError, InputError
 from .progress import Progress
 from .sources import Source
 from .writing import replacing
 
 _PATIENCE_SECONDS = 30
+_ALLOWED = ContextVar("downloads", default=True)
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,20 @@ DOWNLOADS: Mapping[str, Download] = {
 }
 
 
+@contextmanager
+def allowing_downloads(is_allowed: bool) -> Iterator[None]:
+    """For this thread. What is not allowed does not even ask a server."""
+    token = _ALLOWED.set(is_allowed)
+    try:
+        yield
+    finally:
+        _ALLOWED.reset(token)
+
+
+def may_download() -> bool:
+    return _ALLOWED.get()
+
+
 def path_of(source: Source, progress: Progress) -> Path:
     """A source's file, which for a download is in the user's cache."""
     if source.kind != "download":
@@ -54,6 +71,8 @@ def path_of(source: Source, progress: Progress) -> Path:
     path = user_cache_path("eigenscope", ensure_exists=True) / download.file
     if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == download.sha256:
         return path
+    if not may_download():
+        raise DownloadNeededError(f"{download.title} is not on this computer. Download it from {download.url}?")
     data = bytearray()
     progress(f"Downloading {download.file}", None)
     try:

@@ -22,6 +22,10 @@ class AmbiguousInputError(InputError):
         self.answers = answers
 
 
+class DownloadNeededError(InputError):
+    """Something is not on this computer, and the user has not said that it may be fetched."""
+
+
 class Cancelled(BaseException):
     """Unwinds a job. Like KeyboardInterrupt, it passes through libraries' `except Exception`."""
 

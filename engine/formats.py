@@ -27,12 +27,23 @@ TENSOR_SUFFIXES = (".npy", ".npz", ".safetensors")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 RECORD_SUFFIXES = (".parquet", ".jsonl", ".ndjson")
 VECTOR_SUFFIXES = (".vec", ".bin")
+WORKSPACE_SUFFIX = ".eigenscope"
+LABELLED_KEY = "eigenscope_matrix"
 GRAPH_SUFFIXES = (".gml", ".graphml", ".gexf", ".net", ".paj", ".mtx")
 
 
 def suffix_of(path: Path) -> str:
     """In lower case, and looking through .gz and .bz2."""
     return (path.with_suffix("") if path.suffix in (".gz", ".bz2") else path).suffix.lower()
+
+
+def is_workspace(source: Source) -> bool:
+    return _is_file(source) and source.path.suffix.lower() == WORKSPACE_SUFFIX
+
+
+def is_labelled(source: Source) -> bool:
+    """A matrix that Eigenscope exported."""
+    return f"{LABELLED_KEY}.npy" in _arrays_in(source)
 
 
 def is_mesh(source: Source) -> bool:
@@ -125,10 +136,19 @@ def _holds_rows(source: Source) -> bool:
 def is_graph(source: Source) -> bool:
     if _is_json(source):
         return source.path.suffix != ".json" or bool(re.search(rb'"(nodes|links|edges)"\s*:', _opening(source.path)))
-    if _is_file(source) and source.path.suffix.lower() == ".npz":
-        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(source.path) as archive:
-            return "format.npy" in archive.namelist()
+    if "format.npy" in _arrays_in(source):
+        return True
     return is_table(source) or (_is_file(source) and suffix_of(source.path) in GRAPH_SUFFIXES)
+
+
+def _arrays_in(source: Source) -> list[str]:
+    if _is_file(source) and source.path.suffix.lower() == ".npz":
+        with (
+            suppress(OSError, ValueError, NotImplementedError, zipfile.BadZipFile),
+            zipfile.ZipFile(source.path) as archive,
+        ):
+            return archive.namelist()
+    return []
 
 
 def _is_json(source: Source) -> bool:

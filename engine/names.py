@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, overload
 
 import numpy as np
@@ -22,6 +22,13 @@ class Names(Sequence[str]):
         self.array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
         self._searches = 0
         self._sorted: NDArray[Any] | None = None
+
+    @classmethod
+    def numbered(cls, count: int) -> "Names":
+        return cls(pa.array(np.arange(count, dtype=np.int32)))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self[:])
 
     def __len__(self) -> int:
         return len(self.array)

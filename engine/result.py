@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -12,6 +13,7 @@ from torch import Tensor
 from .checks import Check
 from .explanation import Explanation, Selection
 from .figures import Figure
+from .labelled import Labelled
 from .preview import Preview
 from .progress import Progress, silent
 from .runs import Run, State
@@ -68,6 +70,24 @@ class Result(ABC):
     def figures(self, selection: Selection | None = None) -> Mapping[str, Figure]:
         """Heatmaps, charts and tables, by the names of their panels."""
         return {}
+
+    def write_arrays(self, file: IO[bytes], progress: Progress = silent) -> None:
+        np.savez(file, allow_pickle=False, **self.arrays())
+
+    def allows(self, selection: Selection) -> bool:
+        """Whether it holds a selection that may have come from a file."""
+        try:
+            return selection.row >= -1 and selection.column >= 0 and self.holds(selection)
+        except ValueError:
+            return False
+
+    def facts(self) -> Mapping[str, Any]:
+        """Numbers that a lesson may quote, besides those of the summary."""
+        return {}
+
+    def sendable(self) -> Sequence[Labelled]:
+        """Matrices for other labs, besides those that heatmaps show. The most telling comes first."""
+        return ()
 
     def save(self, path: Path, progress: Progress = silent) -> None:
         """Write what opens again without the source, in a lab that saves captures."""

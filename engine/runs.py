@@ -7,6 +7,8 @@ from typing import Any, Protocol, runtime_checkable
 
 from .progress import Progress
 
+_LONG_ENOUGH = 60.0  # seconds; a rush with no deadline would keep no history
+
 
 class State(Protocol):
     @property
@@ -38,7 +40,7 @@ class Run(Protocol):
 class Rushing(Protocol):
     """A run whose states are costly to make, and which makes none for the steps that nobody sees."""
 
-    def rush(self, state: Any, seconds: float, progress: Progress) -> Any: ...
+    def rush(self, state: Any, seconds: float, progress: Progress, goal: int | None = None) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,22 @@ def advance_for(run: Run, state: State, seconds: float, progress: Progress) -> S
         progress(run.title, state.step / run.steps)
         state = run.advance(state)
     return state
+
+
+def advance_to(run: Run, state: State, goal: int, progress: Progress) -> State:
+    """Or to the end, if that comes first."""
+    goal = min(goal, run.steps)
+    while state.step < goal and not is_over(run, state):
+        progress(run.title, state.step / goal)
+        state = run.rush(state, _LONG_ENOUGH, progress, goal) if isinstance(run, Rushing) else run.advance(state)
+    return state
+
+
+def state_at(run: Run, step: int | None, progress: Progress) -> State:
+    """With no step, where the run rests if it is left alone."""
+    if isinstance(run, Animation):
+        return Playhead(run.opens_at if step is None else min(step, run.steps))
+    return advance_to(run, run.start(), run.steps if step is None and not run.pace else step or 0, progress)
 
 
 def finish(run: Run, progress: Progress) -> Any:

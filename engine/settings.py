@@ -29,6 +29,7 @@ class Style:
     topics: tuple[str, ...] = ()  # in which it matters, if not in all
     long_text: bool = False
     is_path: bool = False
+    names_model: bool = False  # which may be a folder
     sticky: bool = False  # keeps its value when another source is opened
 
 

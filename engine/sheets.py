@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from .names import Names
 from .writing import replacing
 
+FORMULA_START = r"^([-+=@\t\r])"
+
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
@@ -41,7 +43,7 @@ class Sheet:
         for name, column in self.columns.items():
             values = self._arrow(name).take(self.order)
             columns[name] = (
-                pc.replace_substring_regex(values, r"^([-+=@\t\r])", r"'\1") if isinstance(column, Names) else values
+                pc.replace_substring_regex(values, FORMULA_START, r"'\1") if isinstance(column, Names) else values
             )
         with replacing(path) as file:
             pyarrow.csv.write_csv(pa.table(columns), file)

@@ -1,8 +1,12 @@
 """Where a lab's input comes from. Sources compare by identity, so no cache hashes a tensor."""
 
 import re
+import shutil
+import tempfile
 import time
+import weakref
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 from uuid import uuid4
@@ -11,6 +15,23 @@ from .errors import InputError, blaming
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _FILE_ENDING = re.compile(r"(?i)\.(json|np[yz]|safetensors|txt|[ct]sv|vec|bin|gz|bz2|parquet|xlsx?|mat|mtx|png|jpe?g)$")
+
+
+@dataclass(frozen=True, eq=False)
+class Packed:
+    """A file that exists only in memory."""
+
+    name: str
+    suffix: str
+    data: bytes = field(repr=False)
+
+    @cached_property
+    def path(self) -> Path:
+        """Of a private copy, which goes when this does."""
+        folder = tempfile.mkdtemp(prefix="eigenscope-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        (path := Path(folder, f"data{self.suffix}")).write_bytes(self.data)
+        return path
 
 
 @dataclass(frozen=True)
@@ -40,9 +61,9 @@ class Source:
         return cls("hub", name)
 
     @classmethod
-    def holding(cls, value: object) -> Self:
-        """A caller's own value or model. It is never changed."""
-        return cls("memory", type(value).__name__, uuid4().hex, value)
+    def holding(cls, value: object, name: str = "") -> Self:
+        """A labelled matrix, a packed file, or a caller's model. It is never changed."""
+        return cls("memory", name or getattr(value, "name", type(value).__name__), uuid4().hex, value)
 
     @classmethod
     def pasted(cls, text: str) -> Self:

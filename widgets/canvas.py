@@ -4,17 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt
-from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent, QWheelEvent
+from PySide6.QtCore import QCoreApplication, QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QHideEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 from vispy import app, gloo
 
 from eigenscope import shaders
+from eigenscope.engine.errors import InputError
 
 from . import theme
+from .keyboard import KeyboardPointer
 from .text import begin_small_print
 
 _WINDOW_ABOUT_TO_CHANGE = QEvent.Type.WindowAboutToChangeInternal
+DEPTH_24_BITS = 0x81A6  # vispy's default for a buffer of our own is 16
+_LARGEST_BUFFER = 4096
 _CLICK_SLOP = 3  # pixels that a click may wander
 
 
@@ -52,15 +56,43 @@ class Canvas(QWidget):
         self.gl = app.Canvas(app="pyside6", parent=self, autoswap=False, config={"depth_size": 24})
         self.gl.events.draw.connect(self._on_draw)
         self.overlay = _Overlay(self, self.annotate)
-        for layer in (self.gl.native, self.overlay):
+        self.layers = (self.gl.native, self.overlay)
+        for layer in self.layers:
             layer.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
             layer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMouseTracking(True)
         self.setMinimumSize(120, 100)
         theme.themes().changed.connect(self.redraw)
+        KeyboardPointer(self, "Drawing")
 
     def draw(self, width: int, height: int) -> None:
         """Issue GL calls for a viewport of this many physical pixels."""
+
+    def draw_whole(self, width: int, height: int) -> None:
+        """The same in one go and in full detail, for an export."""
+        self.draw(width, height)
+
+    def paint_figure(self, painter: QPainter, sharpness: float) -> None:
+        sharpness = max(sharpness, min(2, _LARGEST_BUFFER / max(self.width(), self.height())))  # for smooth edges
+        width, height = round(sharpness * self.width()), round(sharpness * self.height())
+        self.gl.set_current()
+        if max(width, height) > (most := int(gloo.gl.glGetParameter(gloo.gl.GL_MAX_RENDERBUFFER_SIZE))):
+            raise InputError(f"this OpenGL draws up to {most:,} pixels a side, and {max(width, height):,} are needed")
+        frame = gloo.FrameBuffer(
+            gloo.RenderBuffer((height, width, 4)), gloo.RenderBuffer((height, width), DEPTH_24_BITS)
+        )
+        with frame:
+            self.draw_whole(width, height)
+            pixels = np.ascontiguousarray(frame.read(alpha=False))
+        for resource in (frame, frame.color_buffer, frame.depth_buffer):
+            resource.delete()
+        self.gl.context.flush_commands()
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        image = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+        painter.drawImage(QRectF(self.rect()), image.copy())
+        begin_small_print(painter)
+        self.pointer = None
+        self.annotate(painter)
 
     def annotate(self, painter: QPainter) -> None:
         """Paint text and marks over the picture."""

@@ -1,6 +1,7 @@
 """Points in two or three dimensions, with hover, picking and labels that keep apart."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,15 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from vispy import gloo
 
 from eigenscope.engine.clouds import Cloud, in_three_dimensions
+from eigenscope.engine.exchange import classes_at, of_values
+from eigenscope.engine.labelled import Labelled
 
 from . import theme
 from .canvas import program
 from .legend import Legend
 from .scene import Scene
 from .text import draw_chip
+from .theme import px
 from .turntable import Turntable
 
 _SOLID_HOME = Turntable(yaw=-0.5, pitch=0.3)
@@ -47,7 +51,7 @@ class CloudView(Scene):
         self._sizes: NDArray[Any] = np.empty(0)
         self._top_share = 0.0
         self._projected: tuple[object, NDArray[Any]] | None = None
-        theme.themes().changed.connect(self._recolour)
+        theme.themes().changed.connect(self.follow_theme)
 
     @property
     def is_solid(self) -> bool:
@@ -81,7 +85,7 @@ class CloudView(Scene):
             )
             self._upload("a_size", self._sizes)
         if old is None or old.colouring is not cloud.colouring:
-            self._recolour()
+            self.follow_theme()
         if (levels := self.levels()) != self.detail.counts:
             self.set_levels(levels)
         self.moved()
@@ -136,7 +140,7 @@ class CloudView(Scene):
     @property
     def to_pixels(self) -> NDArray[Any]:
         matrix = self.turntable.to_pixels(self.size(), self._unit)
-        matrix[1, 3] += _KEY / 3
+        matrix[1, 3] += px(_KEY) / 3
         return matrix
 
     def parts(self, level: int) -> int:
@@ -169,8 +173,8 @@ class CloudView(Scene):
             painter.drawEllipse(self.place_of(self.chosen), radius, radius)
         self.paint_labels(painter)
         if self.cloud.colouring:
-            painter.fillRect(QRectF(0, 0, self.width(), _KEY), theme.faded(colours.panel, 0.85))
-            self._legend.paint(painter, QRectF(10, 0, self.width() - 20, _KEY - 2))
+            painter.fillRect(QRectF(0, 0, self.width(), px(_KEY)), theme.faded(colours.panel, 0.85))
+            self._legend.paint(painter, QRectF(10, 0, self.width() - 20, px(_KEY) - 2))
         super().annotate(painter)
         if self.pointer is not None and not self.is_moving and (row := self.row_at(self.pointer)) is not None:
             draw_chip(painter, self.read_out(row), self.pointer + QPointF(14, 14), QRectF(self.rect()))
@@ -179,7 +183,7 @@ class CloudView(Scene):
         """Each goes on the first side of its disc that is free of labels and of labelled discs."""
         colours, metrics = theme.current(), painter.fontMetrics()
         rows, places = self.candidates()
-        radii, room = self.diameters(rows) / 2, QRectF(self.rect()).adjusted(2, _KEY, -2, -2)
+        radii, room = self.diameters(rows) / 2, QRectF(self.rect()).adjusted(2, px(_KEY), -2, -2)
         is_small, noted = len(self._sizes) <= _CANDIDATES, {self.chosen, *self.noted}
         most = len(rows) if is_small else max(len(self.noted) + 1, self.width() * self.height() // 16_000)
         most += len(self.noted) * self.labels_all
@@ -189,9 +193,9 @@ class CloudView(Scene):
         ]
         assert self.cloud
         for row, (x, y), radius in zip(rows.tolist(), places.tolist(), radii.tolist(), strict=True):
-            text = metrics.elidedText(self.cloud.names[row][:80], Qt.TextElideMode.ElideRight, 150)
-            box = QRectF(0, 0, metrics.horizontalAdvance(text) + 4, 13)
-            down, across = radius + 7.5, radius + box.width() / 2 + 1
+            text = metrics.elidedText(self.cloud.names[row][:80], Qt.TextElideMode.ElideRight, px(150))
+            box = QRectF(0, 0, metrics.horizontalAdvance(text) + 4, px(13))
+            down, across = radius + px(13) / 2 + 1, radius + box.width() / 2 + 1
             corners = [(side * across, rise * down) for side in (1, -1) for rise in (1, -1)] if row in noted else []
             for shift in ((0, down), (0, -down), (across, 0), (-across, 0), *corners):
                 box.moveCenter(QPointF(x + shift[0], y + shift[1]))
@@ -227,12 +231,31 @@ class CloudView(Scene):
         self.moved()
 
     def zoom(self, factor: float, point: QPointF) -> None:
-        self.turntable = self.turntable.zoomed(factor, point - QPointF(0, _KEY / 3), self.size())
+        self.turntable = self.turntable.zoomed(factor, point - QPointF(0, px(_KEY) / 3), self.size())
         self.moved()
 
     def reset_view(self) -> None:
-        self.turntable = _SOLID_HOME if self.is_solid else Turntable()
+        self.turntable = self._home
         self.moved()
+
+    def camera_state(self) -> list[float] | None:
+        return None if self.turntable == self._home else self.turntable.state(self._unit)
+
+    def restore_camera(self, state: Sequence[float]) -> bool:
+        self.turntable = Turntable.of(state, self._unit)
+        self.moved()
+        return self.cloud is not None
+
+    def numbers(self) -> Labelled | None:
+        if not (cloud := self.cloud):
+            return None
+        values = cloud.points if cloud.values is None else cloud.values
+        titles = [*(cloud.axes or "xyz"), *"xyz"[len(cloud.axes) :]][: values.shape[1]]
+        columns = [f"{title}, as drawn" if cloud.values is None else title for title in titles]
+        classes = (
+            cloud.colouring and cloud.colouring.classes and classes_at(cloud.colouring.classes, cloud.colouring.values)
+        )
+        return of_values("Points", values, rows=cloud.names, columns=columns, classes=classes or None, is_signed=True)
 
     def click(self, point: QPointF) -> None:
         self.picked.emit(self.row_at(point))
@@ -242,8 +265,12 @@ class CloudView(Scene):
             self.overlay.update()
 
     @property
+    def _home(self) -> Turntable:
+        return _SOLID_HOME if self.is_solid else Turntable()
+
+    @property
     def _unit(self) -> float:
-        return max(10, min(self.width(), self.height() - _KEY) / 2 - 22)
+        return max(10, min(self.width(), self.height() - px(_KEY)) / 2 - 22)
 
     @property
     def _smallest(self) -> float:
@@ -267,7 +294,7 @@ class CloudView(Scene):
     def _upload(self, name: str, values: NDArray[Any]) -> None:
         self._buffers[name] = gloo.VertexBuffer(np.ascontiguousarray(values, np.float32))
 
-    def _recolour(self) -> None:
+    def follow_theme(self) -> None:
         if self.cloud:
             self._legend = Legend(self.cloud.colouring, len(self.cloud.order))
             self._upload("a_colour", self._legend.colours)
@@ -280,10 +307,10 @@ class CloudView(Scene):
             reach = QPointF(*matrix[:2, axis])
             painter.setPen(theme.faded(colours.muted, 0.35))
             painter.drawLine(QLineF(origin - reach, origin + reach))
-            box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(title) + 4, 14)
+            box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(title) + 4, px(14))
             box.moveCenter(origin + reach + QPointF(0, -7))
             box.moveLeft(min(max(box.left(), 2), self.width() - box.width() - 2))
-            box.moveTop(min(max(box.top(), _KEY), self.height() - 16))
+            box.moveTop(min(max(box.top(), px(_KEY)), self.height() - px(16)))
             painter.setPen(QColor(colours.muted))
             painter.fillRect(box, theme.faded(colours.panel, 0.72))
             painter.drawText(box, title)
@@ -300,7 +327,7 @@ class CloudView(Scene):
                 painter.setPen(QPen(QColor(colour), width, c=Qt.PenCapStyle.RoundCap))
                 painter.drawLines([shaft, *barbs])
             box = QRectF(
-                shaft.p2() + QPointF(4, 2), QSizeF(painter.fontMetrics().horizontalAdvance(name[:30]) + 10, 17)
+                shaft.p2() + QPointF(4, 2), QSizeF(painter.fontMetrics().horizontalAdvance(name[:30]) + 10, px(17))
             )
             box.moveRight(box.right() if shaft.dx() > 0 else shaft.x2() - 4)
             while any(map(box.intersects, self.reserved)):

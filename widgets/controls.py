@@ -132,7 +132,12 @@ class NumberControl(Control):
         self.row.addWidget(self.slider, 1)
         self.row.addWidget(self.field)
         if self._slides:
-            self.field.setFixedWidth(54 if spec.style.slider else 68)
+            self._field_width = 54 if spec.style.slider else 68
+            theme.themes().changed.connect(self._size_field)
+            self._size_field()
+
+    def _size_field(self) -> None:
+        self.field.setFixedWidth(theme.px(self._field_width))
 
     def display(self, value: Any, automatic: Any, highest: int | None) -> None:
         shown = automatic if value is None else value
@@ -149,7 +154,8 @@ class NumberControl(Control):
                 self.slider.setValue(min(self._notch_of(shown or low), self.slider.maximum()))
             self.slider.setEnabled(self.slider.maximum() > self.slider.minimum())
             if (highest or 0) > 99_999:
-                self.field.setFixedWidth(76)
+                self._field_width = 76
+                self._size_field()
 
     def _notch_of(self, value: float) -> int:
         return round(_NOTCHES_PER_DECADE * math.log10(value) if self.spec.style.logarithmic else value * self._notches)

@@ -15,6 +15,7 @@ class Dock(QDockWidget):
     def __init__(self, panel: Panel) -> None:
         super().__init__(panel.tab or panel.title)
         self.setObjectName(panel.name)
+        self.panel = panel.widget
         self._sizes: dict[Dock, QSize] = {}
         body = QFrame()
         body.setObjectName("panel")
@@ -31,11 +32,18 @@ class Dock(QDockWidget):
         self.title = ElidedLabel(panel.title)
         row.addWidget(self.title, 1)
         self.float_button, self.close_button = icon_button("float", "Float or dock"), icon_button("close", "Close")
+        self.export_button = icon_button("export", "Export or send this panel")
+        row.addWidget(self.export_button)
         row.addWidget(self.float_button)
         row.addWidget(self.close_button)
         self.float_button.clicked.connect(self._toggle_floating)
         self.close_button.clicked.connect(self.close)
         self.setTitleBarWidget(bar)
+
+    @property
+    def heading(self) -> str:
+        """Without any advice that follows it."""
+        return (self.windowTitle() if len(self.title.text()) > 30 else self.title.text()).partition(":")[0] or "Panel"
 
     def _toggle_floating(self) -> None:
         """Docking again gives every panel the size it had."""
@@ -94,6 +102,15 @@ class DockArea(QMainWindow):
             if not self.isVisible():
                 self.park()
 
+    def restore(self, layouts: dict[str, bytes]) -> None:
+        name, self._name, self._parked = self._name, None, []
+        self._saved |= layouts
+        self.switch_to(name or "")
+
+    @property
+    def arrangement_name(self) -> str:
+        return self._name or ""
+
     @property
     def arranged_docks(self) -> list[Dock]:
         """Those of the topic on show."""
@@ -103,7 +120,9 @@ class DockArea(QMainWindow):
         self.docks[name].title.setText(title)
 
     def bring_up(self, name: str) -> None:
-        self.docks[name].raise_()
+        if self.docks[name] in self.arranged_docks and name not in self._withheld:
+            self.docks[name].show()
+            self.docks[name].raise_()
 
     def arrange(self) -> None:
         """The default layout, with every panel open and docked."""

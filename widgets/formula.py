@@ -35,16 +35,16 @@ class Formula(QWidget):
         super().__init__()
         self._drawings: list[str] = []
         self._lines: list[QSvgRenderer] = []
-        theme.themes().changed.connect(self._load)
+        theme.themes().changed.connect(self.follow_theme)
 
     def set_lines(self, drawings: list[str]) -> None:
         if drawings != self._drawings:
             self._drawings = drawings
-            self._load()
+            self.follow_theme()
 
-    def _load(self) -> None:
+    def follow_theme(self) -> None:
         self._lines = [QSvgRenderer(svg.replace(_INK, theme.current().text).encode()) for svg in self._drawings]
-        self.setFixedHeight(round(sum(line.viewBoxF().height() + 4 for line in self._lines)))
+        self.setFixedHeight(theme.px(sum(line.viewBoxF().height() + 4 for line in self._lines)))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -52,7 +52,7 @@ class Formula(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for line in self._lines:
-                size = line.viewBoxF().size()
+                size = line.viewBoxF().size() * theme.themes().magnification
                 scale = min(1.0, (self.width() - 6) / size.width())
                 line.render(painter, QRectF(6, top, scale * size.width(), scale * size.height()))
                 top += size.height() + 4

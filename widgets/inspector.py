@@ -28,6 +28,8 @@ def prepare(explanation: Explanation, progress: Progress) -> Typeset:
 
 
 class Inspector(QScrollArea):
+    is_one_figure = True  # its table is not exported without its formulas
+
     def __init__(self) -> None:
         super().__init__()
         self.explanation: Explanation | None = None

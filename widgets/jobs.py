@@ -73,11 +73,15 @@ class Jobs(QObject):
     def is_idle(self) -> bool:
         return not self._running
 
-    def close(self) -> None:
-        """Cancel everything, and wait for the threads to end."""
+    def stop(self) -> None:
+        """Cancel everything, and start nothing more."""
         self._is_closed = True
         for channel in list(self._running):
             self.cancel(channel)
+
+    def close(self) -> None:
+        """Stop, and wait for the threads to end."""
+        self.stop()
         for thread in self._threads:
             thread.join()
 

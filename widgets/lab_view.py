@@ -73,6 +73,12 @@ class LabView(QObject):
         self.jobs = jobs
         self.alternatives: dict[str, Split] = {}  # for other topics, or other kinds of source
 
+    @property
+    def panels(self) -> dict[str, QWidget]:
+        """Of every arrangement, by name."""
+        splits = (self.arrangement, *self.alternatives.values())
+        return {panel.name: panel.widget for split in splits for panel in panels_of(split)}
+
     def display(self, result: Any, selection: Selection | None) -> None:
         """Called for a new result and for a new selection."""
         raise NotImplementedError

@@ -46,7 +46,7 @@ class Legend:
 
         def write(text: str, colour: str) -> None:
             nonlocal left
-            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, 130)
+            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, theme.px(130))
             painter.setPen(QColor(colour))
             painter.drawText(QPointF(left, room.bottom() - 3), text)
             left += metrics.horizontalAdvance(text) + 6
@@ -65,7 +65,9 @@ class Legend:
         for index in range(len(colouring.classes)):
             name = colouring.classes[index]
             if (
-                left + min(metrics.horizontalAdvance(name), 130) + 60 * (index < len(colouring.classes) - 1)
+                left
+                + min(metrics.horizontalAdvance(name), theme.px(130))
+                + theme.px(60) * (index < len(colouring.classes) - 1)
                 > room.right()
             ):
                 return write(f"+{len(colouring.classes) - index:,} more", colours.muted)

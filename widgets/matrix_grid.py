@@ -8,8 +8,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from eigenscope.engine.exchange import of_values
+from eigenscope.engine.labelled import Labelled
+
 from . import theme
+from .keyboard import KeyboardPointer
 from .text import short
+from .theme import px
 
 _TITLE = 20
 
@@ -34,7 +39,7 @@ class MatrixGrid(QWidget):
         self._changed: NDArray[Any] = np.empty((0, 0), bool)
         self._chosen: tuple[int, int] | None = None
         self.setMinimumSize(170, 92)
-        self.setAccessibleName(title)
+        KeyboardPointer(self, title)
         self.setToolTip("Click an entry for its formula, or the title to take the matrix apart")
 
     def set_values(self, values: NDArray[Any]) -> None:
@@ -46,6 +51,9 @@ class MatrixGrid(QWidget):
         if was_lit or self._changed.any() or not is_comparable:
             self.update()
 
+    def numbers(self) -> Labelled | None:
+        return of_values(self.title, self.values) if self.values.size else None
+
     def choose(self, cell: tuple[int, int] | None) -> None:
         if cell != self._chosen:
             self._chosen = cell
@@ -53,12 +61,15 @@ class MatrixGrid(QWidget):
 
     def box(self, row: int, column: int) -> QRectF:
         rows, columns = self.values.shape
-        width, height = (min(70.0, (self.width() - 22) / columns), min(26.0, (self.height() - _TITLE - 6) / rows))
+        width, height = (
+            min(px(70), (self.width() - 22) / columns),
+            min(px(26), (self.height() - px(_TITLE) - 6) / rows),
+        )
         left = (self.width() - width * columns) / 2
-        return QRectF(left + column * width, _TITLE + row * height, width, height)
+        return QRectF(left + column * width, px(_TITLE) + row * height, width, height)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.position().y() < _TITLE:
+        if event.position().y() < px(_TITLE):
             self.picked.emit(-1, 0)
         for row, column in np.ndindex(self.values.shape):
             if self.box(row, column).contains(event.position()):
@@ -72,7 +83,7 @@ class MatrixGrid(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(colours.contrast if self._chosen == (-1, 0) else colours.text))
-            painter.drawText(QRectF(0, 0, self.width(), _TITLE - 3), Qt.AlignmentFlag.AlignCenter, self.title)
+            painter.drawText(QRectF(0, 0, self.width(), px(_TITLE) - 3), Qt.AlignmentFlag.AlignCenter, self.title)
             painter.setPen(QPen(QColor(colours.muted), 1.2))
             for x, inward in ((whole.left(), 4), (whole.right(), -4)):
                 corners = (
@@ -92,5 +103,5 @@ class MatrixGrid(QWidget):
                     painter.setPen(QPen(QColor(colours.contrast), 2))
                     painter.drawRoundedRect(box.adjusted(1, 1, -1, -1), 3, 3)
                 painter.setPen(QColor(colours.muted if is_zero else colours.text))
-                text = "0" if is_zero else fixed(value, 3 if box.width() > 48 else 2)
+                text = "0" if is_zero else fixed(value, 3 if box.width() > px(48) else 2)
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

@@ -2,17 +2,20 @@
 
 import html
 import math
+from bisect import bisect_right
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QFont, QPaintEvent
+from PySide6.QtCore import QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
-from eigenscope.engine.figures import Chart, Series
+from eigenscope.engine.figures import Chart, Listing, Row, Series
 
 from . import theme
+from .keyboard import KeyboardPointer
 from .text import short
 
 _PACE_MS = 150  # a plot takes longer to paint than a frame lasts, so it follows a drag at its own pace
@@ -69,8 +72,12 @@ class Plot(QWidget):
         self.setMinimumSize(140, 110)
         self._pace = QTimer(self, singleShot=True, interval=_PACE_MS)
         self._pace.timeout.connect(self._catch_up)
-        theme.themes().changed.connect(self._on_theme)
-        self._on_theme()
+        self._zoom: list[float] | None = None  # the ranges that the user chose
+        self.area.getViewBox().sigRangeChangedManually.connect(self._on_zoom)
+        self.area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        KeyboardPointer(self, "Plot", self.area.viewport())
+        theme.themes().changed.connect(self.follow_theme)
+        self.follow_theme()
 
     @property
     def is_settled(self) -> bool:
@@ -81,7 +88,46 @@ class Plot(QWidget):
         if not self._pace.isActive():
             self._catch_up()
 
+    @property
+    def layers(self) -> tuple[QWidget]:
+        return (self.area,)
+
+    def paint_figure(self, painter: QPainter, sharpness: float) -> None:
+        self._catch_up()
+        if layout := self.layout():
+            layout.activate()
+        items = [item for item in self.area.scene().items() if hasattr(item, "setExportMode")]
+        for item in items:  # or dots would be painted from small pictures
+            item.setExportMode(True, {"antialias": True, "resolutionScale": 1.0})
+        self.area.getPlotItem().layout.activate()
+        self.area.scene().prepareForPaint()
+        self.area.scene().render(painter, QRectF(self.area.geometry()), self.area.viewRect())
+        for item in items:
+            item.setExportMode(False)
+
+    def numbers(self) -> Listing | None:
+        if not (chart := self.chart):
+            return None
+        ends = np.cumsum([len(line.x) for line in chart.series]).tolist()
+
+        def row(index: int) -> Row:
+            line = chart.series[at := bisect_right(ends, index)]
+            return line.name, line.x[index - ends[at]].item(), line.y[index - ends[at]].item()
+
+        return Listing(("series", chart.x_title, chart.y_title), ends[-1] if ends else 0, row)
+
+    def camera_state(self) -> list[float] | None:
+        return self._zoom
+
+    def restore_camera(self, state: Sequence[float]) -> bool:
+        left, right, bottom, top = (min(max(value, -1e300), 1e300) for value in state)
+        if self.is_settled and self.chart:
+            self.area.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)
+            self._on_zoom()
+        return self._zoom is not None
+
     def reset_view(self) -> None:
+        self._zoom = None
         self.area.enableAutoRange()
         if self.chart and self.chart.y_range:
             self.area.setYRange(*self.chart.y_range, padding=0)
@@ -138,14 +184,17 @@ class Plot(QWidget):
             self.area.addItem(item)
             self._guides.append(item)
         font = QFont()
-        font.setPixelSize(11)
+        font.setPixelSize(theme.px(11))
         for side, title in (("bottom", chart.x_title), ("left", chart.y_title)):
             axis = self.area.getAxis(side)
             axis.is_whole = side == "bottom" and all(line.x.dtype.kind == "i" for line in chart.series)
             axis.setPen(colours.muted)
             axis.setTextPen(colours.muted)
             axis.setStyle(tickFont=font, maxTickLevel=1, maxTextLevel=0 if axis.logMode else 1)
-            axis.setLabel(html.escape(title), **{"color": colours.muted, "font-size": "11px"})
+            axis.setLabel(html.escape(title), **{"color": colours.muted, "font-size": f"{theme.px(11)}px"})
+
+    def _on_zoom(self) -> None:
+        self._zoom = [float(end) for ends in self.area.viewRange() for end in ends]
 
     def _on_click(self, event: Any) -> None:
         if event.double():
@@ -154,13 +203,15 @@ class Plot(QWidget):
             x = self.area.getViewBox().mapSceneToView(event.scenePos()).x()
             self.picked.emit(10**x if self.chart.log_x else x)
 
-    def _on_theme(self) -> None:
+    def follow_theme(self) -> None:
         colours = theme.current()
         self.area.setBackground(colours.panel)
         self.marker.setSymbolBrush(colours.text)
         self.marker.setSymbolPen(colours.panel)
-        self._drawn = None
+        zoom, self._drawn = self._zoom, None
         self._catch_up()
+        if zoom:
+            self.restore_camera(zoom)
 
 
 def _frame_of(chart: Chart) -> object:

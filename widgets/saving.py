@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from .jobs import Jobs
@@ -17,12 +16,15 @@ def offer_to_save(
     jobs: Jobs,
     failed: Callable[[Exception], None],
 ) -> None:
-    suffix = name.rpartition(".")[2]
-    dialog = QFileDialog(parent, title, name, f"{suffix} (*.{suffix})")
+    if path := ask_save_path(parent, title, Path(name)):
+        jobs.submit(("export", path), lambda progress: save(path), lambda _: None, failed)
+
+
+def ask_save_path(parent: QWidget, title: str, suggested: Path) -> Path | None:
+    suffix = suggested.suffix[1:]
+    dialog = QFileDialog(parent, title, str(suggested), f"{suffix} (*.{suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.fileSelected.connect(
-        lambda path: jobs.submit(("export", path), lambda progress: save(Path(path)), lambda _: None, failed)
-    )
-    dialog.open()
+    chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    return chosen

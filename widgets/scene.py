@@ -13,14 +13,13 @@ from PySide6.QtCore import QPointF, QRectF, QTimer
 from PySide6.QtGui import QPainter, QResizeEvent
 from vispy import gloo
 
-from .canvas import Canvas, quad_program
+from .canvas import DEPTH_24_BITS, Canvas, quad_program
 from .detail import Detail
 from .text import draw_chip
 
 _SMOOTHING_SECONDS = 0.05  # a frame this cheap is drawn again at twice the size, to smooth its edges
 _RETIMING_SECONDS = 0.25
 _REST_MS = 180
-_DEPTH_24_BITS = 0x81A6  # GL_DEPTH_COMPONENT24; vispy would ask for 16
 
 
 @dataclass
@@ -107,6 +106,14 @@ class Scene(Canvas):
                 self._rest.start()  # a slow frame must not count as a pause
         self._is_drawn = True
 
+    def draw_whole(self, width: int, height: int) -> None:
+        self.level = min(self.level, self.detail.finest_within(self.resting_seconds))
+        picture = _Picture(self.level, 0)
+        while not self._add_part(picture, width, height):
+            pass
+        if self.level:
+            self.redraw()
+
     def annotate(self, painter: QPainter) -> None:
         if self.level:
             bounds = QRectF(self.rect()).adjusted(6, 6, -6, -6)
@@ -151,7 +158,7 @@ class Scene(Canvas):
         shape = (picture.scale * height, picture.scale * width)
         if self._offscreen is None or self._offscreen.color_buffer.shape[:2] != shape:
             self._copy["u_picture"] = colours = gloo.Texture2D(shape=(*shape, 4), interpolation="linear")
-            self._offscreen = gloo.FrameBuffer(colours, gloo.RenderBuffer(shape, _DEPTH_24_BITS))
+            self._offscreen = gloo.FrameBuffer(colours, gloo.RenderBuffer(shape, DEPTH_24_BITS))
         with self._offscreen:
             is_complete = self._add_part(picture, shape[1], shape[0])
         self.gl.context.flush_commands()

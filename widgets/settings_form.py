@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QToolButton, QWidget
 
 from eigenscope.engine.settings import FormHints, Settings, Spec
@@ -62,6 +62,23 @@ class SettingsForm(QScrollArea):
         if rows != self._shown_rows:
             self._unused, self._shown_rows = hints.unused, rows
             self._show_rows()
+
+    @property
+    def specs_in_use(self) -> list[Spec]:
+        return [control.spec for name, control in self.controls.items() if name not in self._unused]
+
+    def reveal(self, name: str) -> None:
+        """Unfold a setting's group, and give it the keyboard."""
+        control = self.controls[name]
+        if heading := self.headings.get(control.spec.style.group):
+            heading.setChecked(True)
+        fields = [
+            w for w in control.findChildren(QWidget) if w.isVisible() and w.focusPolicy() != Qt.FocusPolicy.NoFocus
+        ]
+        self.activateWindow()
+        QTimer.singleShot(0, self, lambda: self.ensureWidgetVisible(control))
+        if fields:
+            fields[0].setFocus(Qt.FocusReason.TabFocusReason)
 
     def _show_rows(self) -> None:
         for name, control in self.controls.items():

@@ -8,9 +8,11 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from eigenscope.engine.figures import Listing, Row
+
+from . import theme
 from .text import short, tooltip
 
-Row = Sequence[str | int | float]
 _Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _ROW_HEIGHT = 20
@@ -79,10 +81,18 @@ class Table(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setMinimumSectionSize(_ROW_HEIGHT)
-        self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
         self.horizontalHeader().setResizeContentsPrecision(0)
         self.horizontalHeader().setHighlightSections(False)
         self.selectionModel().selectionChanged.connect(self._on_selection)
+        theme.themes().changed.connect(self.follow_theme)
+        self.follow_theme()
+
+    def follow_theme(self) -> None:
+        self.verticalHeader().setDefaultSectionSize(theme.px(_ROW_HEIGHT))
+
+    def numbers(self) -> Listing | None:
+        rows = self._rows
+        return Listing([title.strip(" ▴▾") for title in rows.headers], rows.count, rows.fetch) if rows.count else None
 
     def set_rows(self, headers: Sequence[str], count: int, fetch: Callable[[int], Row], digits: int = 4) -> None:
         rows = self._rows
@@ -137,7 +147,9 @@ class Table(QTableView):
         self._is_following = False
 
     def fitting_height(self, most_rows: int) -> int:
-        return self.horizontalHeader().sizeHint().height() + _ROW_HEIGHT * min(self._rows.count, most_rows) + 2
+        return (
+            self.horizontalHeader().sizeHint().height() + theme.px(_ROW_HEIGHT) * min(self._rows.count, most_rows) + 2
+        )
 
     def _fits(self, text: str, column: int) -> bool:
         return self._rows.digits >= _WIDE_DIGITS or self.fontMetrics().horizontalAdvance(text) + 11 <= self.columnWidth(

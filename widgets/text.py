@@ -83,5 +83,5 @@ def begin_small_print(painter: QPainter, pixels: int = 11) -> None:
     """Smooth edges, and the size of text that annotates a picture."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     font = painter.font()
-    font.setPixelSize(pixels)
+    font.setPixelSize(theme.px(pixels))
     painter.setFont(font)

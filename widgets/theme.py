@@ -37,7 +37,8 @@ class Theme:
 
     def style_sheet(self) -> str:
         template = Template((_RESOURCES / "theme" / "style.qss").read_text(encoding="utf-8"))
-        return template.substitute(asdict(self), icons=str(_RESOURCES / "icons").replace("\\", "/"))
+        sizes = {"small": px(11), "usual": px(12), "heading": px(13), "large": px(14)}
+        return template.substitute(asdict(self) | sizes, icons=str(_RESOURCES / "icons").replace("\\", "/"))
 
     def palette(self) -> QPalette:
         """For what the style sheet does not reach, such as Qt's own file dialog."""
@@ -54,17 +55,22 @@ def named(name: str) -> Theme:
 
 
 class Themes(QObject):
-    """Holds the choice of "system", "light" or "dark"."""
+    """Holds the choice of "system", "light" or "dark", and how large the type is."""
 
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.choice = "system"
+        self.magnification = 1.0
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.changed)
 
     def choose(self, choice: str) -> None:
         self.choice = choice
+        self.changed.emit()
+
+    def magnify(self, factor: float) -> None:
+        self.magnification = factor
         self.changed.emit()
 
 
@@ -78,6 +84,11 @@ def current() -> Theme:
     if choice == "system":
         choice = "dark" if QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
     return named(choice)
+
+
+def px(pixels: float) -> int:
+    """A size of type, or of the room for it."""
+    return round(pixels * themes().magnification)
 
 
 def rgb(colour: str) -> tuple[float, float, float]:

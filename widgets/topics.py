@@ -22,6 +22,10 @@ class Topics(QTabBar):
             self.setTabToolTip(self.addTab(title), tooltip(f"{spec.flag} {choice}"))
         self.currentChanged.connect(lambda index: self.chosen.emit(spec.choices[index]))
 
+    @property
+    def topic(self) -> str:
+        return self.spec.choices[self.currentIndex()]
+
     def display(self, topic: str | None) -> None:
         if topic:
             with QSignalBlocker(self):

@@ -1,6 +1,7 @@
 """An orthographic camera that the mouse turns about a scene of unit size."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QSize
 
 _RADIANS_PER_PIXEL = 0.008
+_FARTHEST, _NEAREST = 0.2, 1e5
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,15 @@ class Turntable:
         (cy, sy), (cp, sp) = ((math.cos(angle), math.sin(angle)) for angle in (self.yaw, self.pitch))
         return np.array([[cy, 0, sy], [sp * sy, cp, -sp * cy], [-cp * sy, sp, cp * cy]])
 
+    def state(self, unit: float) -> list[float]:
+        """With the shift in units of the scene, so that it suits a widget of any size."""
+        return [self.yaw, self.pitch, self.zoom, self.shift[0] / unit, self.shift[1] / unit]
+
+    @classmethod
+    def of(cls, state: Sequence[float], unit: float) -> Self:
+        yaw, pitch, zoom, x, y = (min(max(value, -1e6), 1e6) for value in state)
+        return cls(yaw, pitch, min(max(zoom, _FARTHEST), _NEAREST), (x * unit, y * unit))
+
     def turned(self, delta: QPointF) -> Self:
         pitch = min(max(self.pitch + _RADIANS_PER_PIXEL * delta.y(), -math.pi / 2), math.pi / 2)
         return replace(self, yaw=self.yaw + _RADIANS_PER_PIXEL * delta.x(), pitch=pitch)
@@ -33,7 +44,7 @@ class Turntable:
 
     def zoomed(self, factor: float, point: QPointF, size: QSize) -> Self:
         """What is under the point stays there."""
-        factor = min(max(self.zoom * factor, 0.2), 1e5) / self.zoom
+        factor = min(max(self.zoom * factor, _FARTHEST), _NEAREST) / self.zoom
         x, y = point.x() - size.width() / 2, point.y() - size.height() / 2
         shift = (x + factor * (self.shift[0] - x), y + factor * (self.shift[1] - y))
         return replace(self, zoom=self.zoom * factor, shift=shift)

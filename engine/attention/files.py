@@ -12,6 +12,8 @@ from torch import Tensor
 
 from ..devices import to_host
 from ..errors import InputError, blaming
+from ..exchange import dense_of
+from ..labelled import Labelled
 from ..models import visible
 from ..progress import Progress
 from ..prompts import Patches, Tokens
@@ -82,6 +84,15 @@ def open_file(path: Path, labels: str | None, causal: bool | None, device: torch
             raise
         except (ValueError, LookupError, TypeError, RuntimeError) as error:
             raise InputError(f"the capture is damaged ({error!r})") from error
+
+
+def open_matrix(matrix: Labelled, labels: str | None, device: torch.device, progress: Progress) -> Capture:
+    with blaming(matrix.name):
+        weights = dense_of(matrix, progress).to(device, torch.float32)
+        if not weights.isfinite().all():
+            raise InputError("it holds NaN or infinity")
+        own = None if matrix.columns is None else json.dumps(list(matrix.columns))
+        return _own_tensors({"weights": weights}, labels or own, None)
 
 
 def _chosen_layers(chosen: str | None, count: int) -> set[int]:

@@ -18,6 +18,7 @@ from ..devices import CPU, require_memory, to_host
 from ..errors import InputError, blaming
 from ..explanation import Explanation, Selection, counted
 from ..formats import is_tensor_file
+from ..labelled import Labelled
 from ..matrix import Axis, Matrix, dense, limits_of
 from ..progress import Progress, silent
 from ..prompts import Tokens, image_prompt, text_prompt
@@ -28,7 +29,7 @@ from ..transformer.capture import Capture, Layer, StoredLayer, probes
 from ..transformer.head import EVERY, Head, Map, MeanMap, bands
 from ..transformer.stacks import Stack
 from .explain import Scene, explain
-from .files import open_file, save_capture
+from .files import open_file, open_matrix, save_capture
 from .sample import seeded_example
 from .settings import AttentionSettings
 from .survey import profile, rollout, shared_ids
@@ -250,6 +251,9 @@ def _capture(source: Source, settings: AttentionSettings, context: Context) -> C
     if source.kind == "sample":
         typed = (settings.text, settings.example)
         return context.stage("pass", (source, typed), "compute", lambda: seeded_example(*typed, device))
+    if isinstance(held := source.value, Labelled):
+        key = (source, settings.tokens)
+        return context.stage("pass", key, "load", lambda: open_matrix(held, settings.tokens, device, context.progress))
     if is_tensor_file(source):
         options = (settings.tokens, settings.causal)
         return context.stage("pass", (source, options), "load", lambda: open_file(source.path, *options, device))

@@ -142,7 +142,8 @@ def _pictures(result: EmbeddingsResult, context: Context) -> Pictures:
     labelled = first[:0] if is_unlabelled or structure else fit.order
     if len(labelled) and not placing.is_even:  # along a direction of the user's own, the ends are what matters
         labelled = context.stage("outermost", placing, "picture", lambda: np.argsort(-np.square(points).sum(1)))
-    cloud = Cloud(points, fit.shown, fit.order, colouring, axes=titles, labelled=labelled, arrows=arrows)
+    values = None if structure else placing.values
+    cloud = Cloud(points, fit.shown, fit.order, colouring, None, titles, labelled, arrows, values)
 
     def sheet() -> Sheet:
         others = {name: column for name, column in vectors.attributes.items() if column is not vectors.labels}

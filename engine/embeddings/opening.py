@@ -12,8 +12,10 @@ from torch import Tensor
 
 from ..devices import CPU
 from ..errors import AmbiguousInputError, InputError, blaming
+from ..exchange import as_floats, dense_of, names_of
 from ..explanation import counted
 from ..formats import RECORD_SUFFIXES, VECTOR_SUFFIXES, WORKBOOK_SUFFIXES, is_table, is_tensor_file, suffix_of
+from ..labelled import Labelled
 from ..names import Names
 from ..progress import Progress
 from ..readers.features import CLASS_NAMES, distinct_titles, features_of, read_rows
@@ -21,9 +23,8 @@ from ..readers.table import Table, plain, read_table
 from ..readers.tensors import open_arrays, texts_of
 from ..readers.text import read_text
 from ..readers.word_vectors import read_word_vectors
-from ..readers.words import Array
 from ..sources import Source
-from .vectors import Vectors, numbered
+from .vectors import Vectors
 
 _LABEL_NAMES = ("word", "words", "token", "tokens", "vocab", "name", "names", "title", "text", "labels", "label")
 _SPREADSHEETS = (*RECORD_SUFFIXES, *WORKBOOK_SUFFIXES)
@@ -64,7 +65,7 @@ def open_source(source: Source, choices: Choices, progress: Progress) -> Vectors
         if isinstance(source.value, str):
             return _from_text(source.value, choices)
         if source.kind == "memory":
-            return _from_values(source.value)
+            return _from_matrix(source.value, progress)
         if is_tensor_file(source) or suffix_of(source.path) == ".mat":
             return _from_arrays(source.path, choices.tensor)
         return _from_file(source, choices, progress)
@@ -111,7 +112,7 @@ def _from_file(source: Source, choices: Choices, progress: Progress) -> Vectors:
     is_table_asked_for = choices.header or choices.columns or choices.label_column or choices.read_as == "text"
     if suffix not in _SPREADSHEETS and not is_table_asked_for and (found := read_word_vectors(path, progress)):
         words, values = found
-        return Vectors(torch.from_numpy(values), numbered(len(values)) if words is None else words)
+        return Vectors(torch.from_numpy(values), Names.numbered(len(values)) if words is None else words)
     if suffix in VECTOR_SUFFIXES or not is_table(source):
         raise InputError("this holds no word vectors, array, table or text that can be read")
     progress("Reading the table", None)
@@ -160,7 +161,7 @@ def _from_table(table: Table, choices: Choices) -> Vectors:
         title = distinct_titles(table)[named[0]] if named else _label_title(others) if others else ""
         return Vectors(
             torch.from_numpy(features.values),
-            others[title] if title in others else Names(numbered(len(table)).array.take(features.places)),
+            others[title] if title in others else Names(Names.numbered(len(table)).array.take(features.places)),
             "row",
             others,
             features.titles if table.names else None,
@@ -205,17 +206,20 @@ def _is_repetitive(column: Names) -> bool:
     return bool(2 * len(pc.unique(column.array[:2000])) <= len(column.array[:2000]))
 
 
-def _from_values(value: object) -> Vectors:
-    if not isinstance(value, Tensor | np.ndarray) or value.ndim != 2:
+def _from_matrix(matrix: object, progress: Progress) -> Vectors:
+    if not isinstance(matrix, Labelled):
         raise InputError("a value in memory is a matrix with a row for each vector, or a (model, tokenizer) pair")
-    return Vectors(x := _as_floats(value), numbered(len(x)))
+    x = _finite(dense_of(matrix, progress))
+    classes = {} if matrix.classes is None else {"class": names_of(matrix.classes, len(x))}
+    columns = None if matrix.columns is None else list(matrix.columns)
+    return Vectors(x, names_of(matrix.rows, len(x)), attributes=classes, columns=columns)
 
 
 def _from_arrays(path: Path, chosen: str | None) -> Vectors:
     with open_arrays(path) as file:
         matrices = [n for n, a in file.arrays.items() if a.is_numeric and len(a.shape) == 2 and min(a.shape) > 1]
         name = file.pick(chosen, matrices, "matrix")
-        x = _as_floats(file.arrays[name].read())
+        x = _finite(as_floats(file.arrays[name].read()))
         columns = {
             title: Names(texts_of(array.read()))
             for title, array in file.arrays.items()
@@ -231,21 +235,14 @@ def _from_arrays(path: Path, chosen: str | None) -> Vectors:
     attributes = {key: column for key, column in columns.items() if key != title or _is_repetitive(column)}
     return Vectors(
         x,
-        columns[title] if title else numbered(len(x)),
+        columns[title] if title else Names.numbered(len(x)),
         attributes=attributes,
         notes=notes,
         understood={"tensor": name},
     )
 
 
-def _as_floats(values: Tensor | Array) -> Tensor:
-    """float64 stays, as its mean may be large; anything else becomes float32."""
-    if isinstance(values, np.ndarray):
-        if values.dtype.kind not in "biuf":
-            raise InputError(f"the values are {values.dtype}, and real numbers are needed")
-        kind = np.float64 if values.itemsize > 4 or (values.itemsize == 4 and values.dtype.kind != "f") else np.float32
-        values = torch.from_numpy(np.require(values, kind, ["C", "W"]))
-    x = values.detach() if values.dtype == torch.float64 else values.detach().float()
+def _finite(x: Tensor) -> Tensor:
     if len(bad := (~x.sum(1).isfinite()).nonzero()):
         raise InputError(f"NaN or infinite values are in {counted(len(bad), 'row')}, first in row {int(bad[0]):,}")
     return x.contiguous()

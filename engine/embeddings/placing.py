@@ -14,6 +14,7 @@ from ..clouds import shuffled, within_reach
 from ..devices import to_host
 from ..errors import InputError
 from ..names import Names
+from ..neighbours import nearest_rows
 from ..pca import Pca, along
 from ..progress import Progress
 from ..readers.words import Array
@@ -107,16 +108,7 @@ def by_tsne(fit: Fit, dimensions: int, perplexity: float, progress: Progress) ->
     codes = fit.pca.project(fit.x, _TSNE_INPUTS)
     codes = (codes / codes[:, 0].std()).float()
     perplexity = min(perplexity, (count - 1) / 3)
-    squares, size, found = codes.square().sum(1), max((1 << 22) // count, 1), []
-    for start in range(0, count, size):
-        progress("Finding neighbours", start / count)
-        gaps = torch.addmm(squares, codes[start : start + size], codes.T, alpha=-2)
-        gaps.diagonal(start).fill_(torch.inf)
-        near, rows = gaps.topk(int(3 * perplexity), largest=False)
-        found.append(
-            (to_host(rows), to_host((near + squares[start : start + size, None]).clamp(min=0).sqrt().double()))
-        )
-    neighbours = PrecomputedNeighbors(*(np.concatenate(parts) for parts in zip(*found, strict=True)))
+    neighbours = PrecomputedNeighbors(*nearest_rows(codes, int(3 * perplexity), progress))
     first = np.random.default_rng(0).normal(0, 1e-6, (count, dimensions))
     first[:, : codes.shape[1]] += 1e-4 * to_host(codes[:, :dimensions])
     affinities = PerplexityBasedNN(perplexity=perplexity, knn_index=neighbours, n_jobs=-1)

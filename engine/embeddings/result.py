@@ -12,8 +12,11 @@ from numpy.typing import NDArray
 from ..checks import Check
 from ..clouds import Cloud
 from ..devices import to_host
+from ..exchange import of_values
 from ..explanation import Explanation, Selection, counted
 from ..figures import Figure, listing
+from ..labelled import Labelled
+from ..names import Names
 from ..preview import Preview
 from ..progress import Progress, silent
 from ..readers.words import Array
@@ -123,6 +126,17 @@ class EmbeddingsResult(Result):
 
     def checks(self, progress: Progress = silent) -> list[Check]:
         return self.fit.checks(min(_CHECKED_COMPONENTS, max(len(self.fit.pca.components) - 1, 1)), progress)
+
+    def sendable(self) -> Sequence[Labelled]:
+        fit, vectors, placing = self.fit, self.vectors, self.placing
+        column = vectors.attributes.get(self.pictures.colour if self.pictures else "")
+        classes = column if column is None or fit.rows is None else Names(column.array.take(fit.rows))
+        labels = vectors.labels if vectors.noun == "token" and fit.rows is None else fit.shown
+        rows: dict[str, Any] = {"rows": labels, "classes": classes, "is_signed": True}
+        return [
+            of_values("Table" if vectors.noun == "row" else "Vectors", fit.x, columns=vectors.columns, **rows),
+            of_values("Projection", placing.values, columns=placing.titles or None, **rows),
+        ]
 
     def figures(self, selection: Selection | None = None) -> Mapping[str, Figure]:
         return self._figures

@@ -35,7 +35,9 @@ class EmbeddingsSettings(Settings):
         None, "Standardise", "Gives each column mean 0 and variance 1. Automatic: for tables of named columns."
     )
     colour: str | None = setting(None, "Colour by", "cosine, length, none, or a column.", is_column=True)
-    embedder: str | None = setting(None, "Embed with", "For lines of text: a sentence model's name or folder, or lsa.")
+    embedder: str | None = setting(
+        None, "Embed with", "For lines of text: a sentence model's name or folder, or lsa.", names_model=True
+    )
     rank: int | None = setting(None, "LSA topics", "Automatic: a quarter of the lines, up to 100.", ge=1, le=1000)
     plotted: str | None = setting(
         None, "Plot columns", "Two or three columns to draw the principal axes over.", topics=("components",)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from torch import Tensor
@@ -36,7 +35,9 @@ class Vectors:
         """The labels, with a token's spaces made visible, and a row's number where they repeat."""
         labels = self.labels.array
         if self.noun == "row" and len(pc.unique(labels[:2000])) < len(labels[:2000]):
-            return Names(pc.binary_join_element_wise(labels, numbered(len(labels)).array, pa.scalar(" #", labels.type)))
+            return Names(
+                pc.binary_join_element_wise(labels, Names.numbered(len(labels)).array, pa.scalar(" #", labels.type))
+            )
         for gap, sign in zip(" \n\t\r", "␣↵⇥␍", strict=True) if self.noun == "token" else ():
             labels = pc.replace_substring(labels, gap, sign)
         return self.labels if labels is self.labels.array else Names(labels)
@@ -51,7 +52,3 @@ class Vectors:
         inner = self.embed
         embed = (lambda text: (inner(text).to(mean) - mean) / spread) if inner else None
         return replace(self, x=(self.x - mean).div_(spread), raw=self.x, embed=embed)
-
-
-def numbered(count: int) -> Names:
-    return Names(pa.array(np.arange(count, dtype=np.int32)))

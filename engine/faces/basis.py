@@ -67,8 +67,8 @@ class Basis:
 
     @cached_property
     def space(self) -> Cloud:
-        points = to_host(self.pca.project(self.x, 3))
-        points, _ = within_reach(in_three_dimensions(points))
+        values = to_host(self.pca.project(self.x, 3))
+        points, _ = within_reach(in_three_dimensions(values))
         axes = [f"u{i + 1}: {share:.0%}" for i, share in enumerate(self.pca.explained_variance_ratio[:3].tolist())]
         people = colouring_of("person", Names(self.images.people)) if any(self.images.people) else None
-        return Cloud(points, self.images.names, shuffled(len(points)), people, axes=axes)
+        return Cloud(points, self.images.names, shuffled(len(points)), people, axes=axes, values=values)

@@ -1,15 +1,20 @@
 """From images of faces to eigenfaces, and on to the topic that is asked for."""
 
+import math
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from .. import pca
 from ..context import Context
-from ..devices import precise
+from ..devices import precise, to_host
 from ..downloads import path_of
 from ..errors import InputError, blaming
+from ..exchange import dense_of, names_of
+from ..labelled import Labelled
+from ..progress import Progress
 from ..readers.image_arrays import read_image_array
 from ..readers.images import Images, read_images, read_like
 from ..settings import require_index
@@ -29,7 +34,7 @@ _TOPICS = {"steps": Steps, "mix": Mixing, "repair": Repairing}
 
 def compute(source: Source, settings: FacesSettings, context: Context) -> FacesResult:
     is_array = source.kind == "download" or source.path.suffix.lower() in (".npy", ".npz", ".mat")
-    is_array &= not source.path.is_dir()
+    is_array &= source.kind != "memory" and not source.path.is_dir()
     images, x, people = _load(source, is_array, settings, context)
     require_index("face", settings.face, len(x))
     require_index("other", settings.other or 0, len(x))
@@ -64,6 +69,8 @@ def _load(source: Source, is_array: bool, settings: FacesSettings, context: Cont
     def load() -> tuple[Images, Tensor, People]:
         if source.kind == "sample":
             images = drawn_faces()
+        elif isinstance(source.value, Labelled):
+            images = _images_in(source.value, context.progress)
         elif is_array:
             images = read_image_array(path_of(source, context.progress), *choices)
         else:
@@ -115,3 +122,14 @@ def _recognising(topic: Rebuilding, people: People, context: Context) -> Recogni
         context.stage("curves", trial, "picture", lambda: trial.curves(context.progress)) if context.pictures else []
     )
     return replace(recognising, trial=trial, curves=curves)
+
+
+def _images_in(matrix: Labelled, progress: Progress) -> Images:
+    assert matrix.image_shape
+    pixels = to_host(dense_of(matrix, progress).float()).reshape(-1, *matrix.image_shape)
+    low, high = min(float(pixels.min()), 0), max(float(pixels.max()), 1e-30)
+    if not math.isfinite(high - low):
+        raise InputError(f"{matrix.name}: it holds NaN or infinite values")
+    notes = (f"Values from {low:.3g} to {high:.3g} are shown as black to white",) * (low < 0 or high > 1)
+    names, people = list(names_of(matrix.rows, len(pixels))), list(matrix.classes or [""] * len(pixels))
+    return Images((pixels - low) / np.float32(high - low) if notes else pixels, names, people, notes)

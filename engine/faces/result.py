@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from ..checks import Check
 from ..devices import to_host
+from ..exchange import of_values
 from ..explanation import Explanation, Selection, counted
 from ..figures import Figure, Listing
+from ..labelled import Labelled
 from ..matrix import Matrix
 from ..pca import Pca
 from ..progress import Progress, silent
@@ -78,6 +80,15 @@ class FacesResult(Result):
 
     def checks(self, progress: Progress = silent) -> list[Check]:
         return self.pca.checks(self.topic.basis.training, self.k, progress)
+
+    def sendable(self) -> Sequence[Labelled]:
+        basis, k = self.topic.basis, self.k
+        rows: dict[str, Any] = {"rows": basis.images.names, "classes": basis.images.people if self.people else None}
+        columns = [f"u{index + 1}" for index in range(k)]
+        return [
+            Labelled("Face codes", (len(basis.x), k), lambda _: basis.pca.project(basis.x, k), columns=columns, **rows),
+            of_values("Face matrix", basis.x, image_shape=basis.shape, is_signed=False, **rows),
+        ]
 
     def figures(self, selection: Selection | None = None) -> Mapping[str, Figure]:
         return self.topic.figures

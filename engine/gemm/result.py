@@ -71,7 +71,7 @@ class Animated(_Gemm):
         return self.working.explain(selection)
 
     def holds(self, selection: Selection) -> bool:
-        return selection.item == "c"
+        return selection.item == "c" and max(selection.row, selection.column) < len(self.working.c)
 
 
 @dataclass(frozen=True)

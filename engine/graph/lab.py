@@ -3,6 +3,7 @@
 import csv
 from dataclasses import fields, replace
 from importlib.resources import as_file, files
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor
 from ..context import Context
 from ..devices import precise, require_memory, to_host
 from ..errors import AmbiguousInputError, InputError, blaming
+from ..labelled import Labelled
 from ..matrix import Matrix
 from ..readers.edges import EdgeList, Layout
 from ..readers.graphs import joined, read_graph
@@ -23,6 +25,7 @@ from .edits import Edited, apply
 from .empty import NoNodes
 from .heat import transition_matrix
 from .layout import ForceLayout
+from .matrices import chosen_for, graph_of
 from .pagerank import Surfer, pagerank
 from .ranks import Ranks, Shift
 from .result import GraphResult
@@ -35,7 +38,9 @@ _COLOURS = ("rank", "cluster", "fiedler", "change")
 
 
 def compute(source: Source, settings: GraphSettings, context: Context) -> Result:
-    base = _file_graph(source, settings, context)
+    held = source.value if isinstance(source.value, Labelled) else None
+    joining = chosen_for(held, settings.neighbours, settings.metric) if held else {}
+    base = _file_graph(source, joining, settings, context)
     if settings.directed is None and base.doubt:
         with blaming(source.location):
             raise AmbiguousInputError(
@@ -66,7 +71,7 @@ def compute(source: Source, settings: GraphSettings, context: Context) -> Result
     clusters = _clusters(ranks.surfer.walk, settings, context) if wants_clusters else None
     is_own = graph.origin is not None and (graph.origin < 0).all()
     subject = "Your own graph · " if is_own else "US flight routes, 2008 · " if source.kind == "sample" else ""
-    result = GraphResult(settings, edges, rules, ranks, clusters, subject=subject)
+    result = GraphResult(settings, edges, rules, ranks, clusters, subject=subject, joining=joining)
     if not (context.pictures or settings.layout):
         return result
 
@@ -86,17 +91,20 @@ def compute(source: Source, settings: GraphSettings, context: Context) -> Result
     return result
 
 
-def _file_graph(source: Source, settings: GraphSettings, context: Context) -> EdgeList:
+def _file_graph(source: Source, joining: dict[str, Any], settings: GraphSettings, context: Context) -> EdgeList:
     layout = Layout(**{field.name: getattr(settings, field.name) for field in fields(Layout)})
 
     def read() -> EdgeList:
         context.progress("Reading the edges", None)
+        if isinstance(source.value, Labelled):
+            with blaming(source.location):
+                return graph_of(source.value, joining, settings.weighted, precise(context.device), context.progress)
         if source.kind != "sample":
             return read_graph(source.path, layout)
         with as_file(files("eigenscope.resources") / "samples" / "us-flight-routes.csv") as path:
             return read_graph(path, replace(layout, weight_column=layout.weight_column or "count"))
 
-    edges = context.stage("edges", (source, layout), "load", read)
+    edges = context.stage("edges", (source, layout, *joining.values()), "load", read)
     if not settings.nodes:
         return edges
     table = Source.at(settings.nodes)
@@ -180,7 +188,7 @@ def _drawing(source: Source, base: EdgeList, graph: Edited, settings: GraphSetti
     key: tuple[object, ...] = (
         source,
         replace(base.understood, weighted=None, weight_column=None),
-        settings.nodes,
+        (settings.nodes, settings.neighbours, settings.metric),
         settings.positions,
         dimensions,
     )

@@ -1,7 +1,7 @@
 """Ranks and clusters, and the figures that show them."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from ..clouds import Cloud, Colouring, colouring_of
 from ..devices import to_host
 from ..explanation import Explanation, Selection, counted
 from ..figures import Chart, Figure, Guide, listing, series
+from ..labelled import Labelled
 from ..matrix import Matrix
 from ..preview import Preview
 from ..progress import Progress, silent
@@ -52,6 +53,7 @@ class GraphResult(Result):
     shift: Shift | None = None
     matrix: tuple[Matrix, Array] | None = None  # and the node of each row
     subject: str = ""
+    joining: Mapping[str, Any] = field(default_factory=dict)  # how a matrix became this graph
 
     @property
     def rank(self) -> Tensor:
@@ -149,11 +151,13 @@ class GraphResult(Result):
             "directed": self.rules.directed,
             "view": settings.topic,
             "colour": self._colour,
+            **self.joining,
         }
         automatic |= {"clusters": len(self.clusters.centres)} if self.clusters else {}
         if self.drawing:
             automatic["positions"] = "forces" if isinstance(self.drawing.placing, ForceLayout) else "file"
         unused = set() if edges.preview else set(_TABLE_SETTINGS)
+        unused |= {"neighbours", "metric"} - set(self.joining)
         unused |= {"layout"} if self.drawing and self.points is None else set()
         unused |= {"loops"} if self.rules.directed and edges.two_way is None else set()
         unused |= set() if self.clusters else {"clusters"}
@@ -165,7 +169,17 @@ class GraphResult(Result):
             *["change"] * bool(self.shift),
             *(title for title in edges.attributes if title != "label"),
         ]
-        return FormHints(automatic, {"clusters": min(40, len(self.rank))}, frozenset(unused), {"colour": colours})
+        highest = dict.fromkeys(("clusters", "neighbours"), min(40, len(self.rank)))
+        return FormHints(automatic, highest, frozenset(unused), {"colour": colours})
+
+    def sendable(self) -> Sequence[Labelled]:
+        walk, labels, size = self.ranks.surfer.walk, self.edges.labels, len(self.rank)
+
+        def adjacency(progress: Progress) -> Any:
+            unit = 1.0 if self.edges.weights is None else self.edges.weights.max(initial=0)
+            return (walk.on_host * (unit * to_host(walk.out_weight))).T.tocsr()
+
+        return [Labelled("Adjacency matrix", (size, size), adjacency, labels, labels, is_sparse=True, is_signed=False)]
 
     def runs(self) -> Sequence[Run]:
         layout = [self.drawing.placing] if self.drawing and isinstance(self.drawing.placing, ForceLayout) else []

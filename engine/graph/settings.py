@@ -31,6 +31,17 @@ class GraphSettings(Settings):
         le=MOST_CLUSTERS,
         slider=True,
     )
+    neighbours: int | None = setting(
+        None,
+        "Neighbours",
+        "Joins each row of a sent matrix to so many like it; 0 takes its cells as edges. Automatic: 0 if it can.",
+        ge=0,
+        le=200,
+        slider=True,
+    )
+    metric: Literal["cosine", "euclidean"] | None = setting(
+        None, "Nearest by", "How its rows are compared. Automatic: cosine for signed rows of 16 numbers or more."
+    )
     steps: int | None = setting(
         None, "Stop after", "Gives the ranks after exactly this many power steps from even ranks.", ge=0, le=10_000
     )

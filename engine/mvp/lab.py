@@ -12,9 +12,13 @@ from torch import Tensor
 from ..checks import Check
 from ..context import Context
 from ..devices import precise, require_memory, to_host
+from ..errors import InputError
+from ..exchange import dense_of, of_values
 from ..explanation import Explanation, Selection, counted
+from ..labelled import Labelled
 from ..progress import Progress, silent
 from ..readers.mesh import read_mesh
+from ..readers.polygons import MeshFile
 from ..result import Result, relative_error
 from ..runs import Animation
 from ..settings import FormHints
@@ -141,7 +145,11 @@ class MvpResult(Result):
         return explain_entry(self.pipeline, selection.item, selection.row, selection.column)
 
     def holds(self, selection: Selection) -> bool:
-        return selection.item != "vertex" or selection.row < len(self.mesh.local)
+        if selection.item == "vertex":
+            return 0 <= selection.row < len(self.mesh.local)
+        return (
+            selection.item in ("model", "view", "projection", "combined") and max(selection.row, selection.column) < 4
+        )
 
     def hints(self) -> FormHints:
         settings, chosen = self.pipeline.settings, self.pipeline.chosen
@@ -152,6 +160,11 @@ class MvpResult(Result):
         unused |= set() if settings.vertices else {"vertices_as"}
         unused = unused.union(*(replaced for name, replaced in _REPLACED.items() if getattr(settings, name)))
         return FormHints(dict(chosen), unused=frozenset(unused))
+
+    def sendable(self) -> Sequence[Labelled]:
+        titles = {"combined": "P·V·M", "model": "M, model", "view": "V, view", "projection": "P, projection"}
+        matrices = [of_values(title, getattr(self.pipeline, name), is_signed=True) for name, title in titles.items()]
+        return [*matrices, of_values("Vertices", self.mesh.local, columns=list("xyz"), is_signed=True)]
 
     def runs(self) -> list[Animation]:
         return [self.animation]
@@ -164,7 +177,10 @@ class MvpResult(Result):
 def compute(source: Source, settings: MvpSettings, context: Context) -> MvpResult:
     def load() -> Mesh:
         context.progress("Reading the mesh", None)
-        file = trefoil() if source.kind == "sample" else read_mesh(source.path)
+        if isinstance(source.value, Labelled):
+            file = _points(source.value, context.progress)
+        else:
+            file = trefoil() if source.kind == "sample" else read_mesh(source.path)
         require_memory(100 * len(file.vertices) + 40 * len(file.faces), context.device, "this mesh")
         return Mesh.of(file, precise(context.device))
 
@@ -180,3 +196,10 @@ def compute(source: Source, settings: MvpSettings, context: Context) -> MvpResul
     return MvpResult(
         mesh, pipeline, context.stage("drawable", mesh, "picture", lambda: drawable(mesh, context.progress)), None
     )
+
+
+def _points(matrix: Labelled, progress: Progress) -> MeshFile:
+    points = to_host(dense_of(matrix, progress)).astype(float)
+    if not np.isfinite(points).all():
+        raise InputError(f"{matrix.name}: it holds NaN or infinite values")
+    return MeshFile(points)

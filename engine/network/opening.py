@@ -10,9 +10,12 @@ import numpy as np
 import pyarrow.compute as pc
 import scipy.io.wavfile
 
+from ..devices import to_host
 from ..errors import AmbiguousInputError, InputError, blaming
+from ..exchange import dense_of, names_of
 from ..explanation import counted
 from ..formats import is_idx, is_sound
+from ..labelled import Labelled
 from ..names import Names, natural_key
 from ..readers.features import (
     CLASS_NAMES,
@@ -49,6 +52,11 @@ class Choices:
 
 
 def open_file(source: Source, choices: Choices) -> Rows | Signal | Table:
+    if isinstance(matrix := source.value, Labelled):
+        kinds, codes = _coded(names_of(matrix.classes, 0).array.fill_null(""))
+        if not 2 <= len(kinds) <= _MOST_CLASSES or not (x := dense_of(matrix)).isfinite().all():
+            raise InputError(f"{matrix.name}: a network needs finite rows of 2 to {_MOST_CLASSES:,} classes")
+        return Rows(to_host(x), codes, kinds, "rows", matrix.columns, "class")
     if source.kind == "path" and is_idx(source):
         pair = read_idx_pair(source.path, Path(choices.labels) if choices.labels else None)
         with blaming(source.location):

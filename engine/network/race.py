@@ -53,15 +53,15 @@ class Race:
     def advance(self, state: Standings) -> Standings:
         return self.rush(state, 0, silent)
 
-    def rush(self, state: Standings, seconds: float, progress: Progress) -> Standings:
+    def rush(self, state: Standings, seconds: float, progress: Progress, goal: int | None = None) -> Standings:
         """The first sets the pace, and the others take as many steps. One that diverges drops out."""
-        racers, goal = list(state.racers), None
+        racers, reached = list(state.racers), None
         for place, training in enumerate(self.trainings):
             if not racers[place].stopped:
-                share = seconds / len(racers) if goal is None else np.inf
-                racers[place] = training.rush(racers[place], share, progress, goal)
-                goal = goal if racers[place].stopped else racers[place].step
-        return Standings(tuple(racers), self.steps if goal is None else goal)
+                share = seconds / len(racers) if reached is None else np.inf
+                racers[place] = training.rush(racers[place], share, progress, reached or goal)
+                reached = reached if racers[place].stopped else racers[place].step
+        return Standings(tuple(racers), self.steps if reached is None else reached)
 
 
 @dataclass(frozen=True, eq=False)

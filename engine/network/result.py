@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
+import pyarrow as pa
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
 from ..checks import Check
+from ..exchange import classes_at
 from ..explanation import Explanation, Selection, counted
 from ..figures import Figure
+from ..labelled import Labelled
+from ..names import Names
 from ..preview import Preview
 from ..progress import Progress, silent
 from ..result import Result
@@ -43,6 +47,7 @@ _OF_SOME_SOURCES = {
     "decimal",
 }
 _CHECKED_ROWS = 32
+_SENT_LAYERS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,6 +196,28 @@ class NetworkResult(Result):
 
     def save(self, path: Path, progress: Progress = silent) -> None:
         storing.save(path, self.state.network, self.run.data, self.seed)
+
+    def sendable(self) -> Sequence[Labelled]:
+        """Of every held-out row; the heatmap has only the first."""
+        data, network, rows = self.run.data, self.state.network, self.run.data.rows
+
+        def activations(layer: int, progress: Progress) -> Tensor:
+            return network.forward(data.held_x).inputs[layer + 1]
+
+        names, classes = (
+            Names(pa.array(data.held)),
+            classes_at(rows.classes, rows.y[data.held]) if rows.classes else None,
+        )
+        return [
+            Labelled(
+                f"Hidden activations of layer {layer}",
+                (len(names), width),
+                partial(activations, layer),
+                names,
+                classes=classes,
+            )
+            for layer, width in reversed(list(enumerate(network.widths[1:-1])))
+        ][:_SENT_LAYERS]
 
     def checks(self, progress: Progress = silent) -> list[Check]:
         data, states = self.run.data, self.racing.state.racers if self.contest else [self.state]

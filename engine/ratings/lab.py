@@ -10,6 +10,10 @@ from ..context import Context
 from ..devices import precise, release_freed_memory
 from ..downloads import path_of
 from ..errors import InputError
+from ..exchange import entries_of, names_of
+from ..labelled import Labelled
+from ..names import Names
+from ..progress import Progress
 from ..runs import finish
 from ..sources import Source
 from .als import Als, Known
@@ -33,6 +37,8 @@ def compute(source: Source, settings: RatingsSettings, context: Context) -> Rati
         context.progress("Reading the ratings", None)
         if source.kind == "sample":
             return generated()
+        if isinstance(source.value, Labelled):
+            return _ratings_in(source.value, context.progress)
         found = read_ratings(
             source.value if isinstance(source.value, str) else path_of(source, context.progress), settings
         )
@@ -68,6 +74,15 @@ def compute(source: Source, settings: RatingsSettings, context: Context) -> Rati
             _ = run.start(), catalogue.sheet
             return result
         return replace(result, reached=finish(run, context.progress))
+
+
+def _ratings_in(matrix: Labelled, progress: Progress) -> Ratings:
+    """Rows are users, and columns are items."""
+    cells, (users, items) = entries_of(matrix, progress), matrix.shape
+    if not np.isfinite(cells.data).all():
+        raise InputError(f"{matrix.name}: it holds NaN or infinite values")
+    triples = Triples(cells.row.astype(np.int32), cells.col.astype(np.int32), cells.data.astype(np.float32))
+    return Ratings(triples, names_of(matrix.rows, users), Names.numbered(items), names_of(matrix.columns, items))
 
 
 def _overlap(held: Triples, ratings: Ratings) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +18,7 @@ from ..clouds import Cloud, Colouring, colouring_of, in_three_dimensions, within
 from ..devices import sparse_rows, to_host
 from ..explanation import Explanation, Selection, counted, number, operand, product_rows, step, sum_of_products
 from ..figures import Chart, Figure, listing, series
+from ..labelled import Labelled
 from ..matrix import Axis, Entries, Matrix
 from ..names import Names
 from ..preview import Preview
@@ -162,10 +163,15 @@ class RatingsResult(Result):
         factors = self.factors.items[:-1, 1:]
         if not (len(factors) > 1 and (factors != factors[0]).any()):
             return None
-        points = to_host(pca.fit(factors, 3).project(factors, 3))
-        points, _ = within_reach(in_three_dimensions(points))
+        values = to_host(pca.fit(factors, 3).project(factors, 3)) * self.run.known.scale**0.5
+        points, _ = within_reach(in_three_dimensions(values))
         return Cloud(
-            points, self.ratings.titles, self.catalogue.orders[1], self.catalogue.genres, axes=("PC1", "PC2", "PC3")
+            points,
+            self.ratings.titles,
+            self.catalogue.orders[1],
+            self.catalogue.genres,
+            axes=("PC1", "PC2", "PC3"),
+            values=values,
         )
 
     def summary(self) -> dict[str, Any]:
@@ -192,6 +198,20 @@ class RatingsResult(Result):
             arrays[f"{side}s"], arrays[f"{side}_biases"] = names.to_numpy(), known.scale * to_host(rows[:-1, 0])
             arrays[f"{side}_factors"] = known.scale**0.5 * to_host(rows[:-1, 1:])
         return arrays
+
+    def sendable(self) -> Sequence[Labelled]:
+        ratings, rank = self.ratings, self.settings.rank
+        sides = (("item", ratings.titles, ratings.genres), ("user", ratings.users, None))
+        return [
+            Labelled(
+                f"{side.title()} factors",
+                (len(names), rank),
+                partial(lambda key, _: self.arrays()[key], f"{side}_factors"),
+                names,
+                classes=classes,
+            )
+            for side, names, classes in (sides if rank else ())
+        ]
 
     def checks(self, progress: Progress = silent) -> list[Check]:
         if not self.factors.step:

@@ -14,11 +14,13 @@ from huggingface_hub.errors import (
 )
 from tqdm import tqdm
 
-from ..errors import InputError
+from ..downloads import may_download
+from ..errors import DownloadNeededError, InputError
 from ..progress import Progress
 from ..sources import Source
 
 _NOT_LOCAL = "there is no such file or folder, and"
+_STAND_INS = {"model.safetensors": ("model.safetensors.index.json",), "config.json": ("adapter_config.json",)}
 
 
 def fetch(source: Source, name: str, progress: Progress, optional: bool = False) -> Path | None:
@@ -29,6 +31,10 @@ def fetch(source: Source, name: str, progress: Progress, optional: bool = False)
     cached = hub.try_to_load_from_cache(source.location, name)
     if cached is not None:
         return Path(cached) if isinstance(cached, str) else None
+    if not may_download():
+        if optional or _is_known_to_lack(source, name):
+            return None
+        raise DownloadNeededError(f"its {name} is not on this computer. Download the model from huggingface.co?")
 
     class Download(tqdm):  # type: ignore[type-arg]
         def __init__(self, *_: Any, **options: Any) -> None:
@@ -55,3 +61,9 @@ def fetch(source: Source, name: str, progress: Progress, optional: bool = False)
         if status:
             raise InputError(f"{_NOT_LOCAL} huggingface.co does not serve it (HTTP {status})") from error
         raise InputError("it is not on this computer, and huggingface.co cannot be reached: no network?") from error
+
+
+def _is_known_to_lack(source: Source, name: str) -> bool:
+    """Not every server lets the cache note a file that a model lacks, but a cached stand-in shows it."""
+    cached = (hub.try_to_load_from_cache(source.location, other) for other in _STAND_INS.get(name, ()))
+    return any(isinstance(path, str) for path in cached)

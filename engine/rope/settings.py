@@ -57,7 +57,12 @@ class RopeSettings(Settings):
     after: str | None = _port(None, "q after", "The same q after your rotation.")
 
     other: str | None = setting(
-        None, "Second model", "A name, folder or config.json to compare with.", group="Model", topics=("compare",)
+        None,
+        "Second model",
+        "A name, folder or config.json to compare with.",
+        group="Model",
+        topics=("compare",),
+        names_model=True,
     )
     text: str = _model(TEXT, "Text", "What the model reads.", long_text=True, sticky=True)
     head: int = _model(0, "Head", "The model's head, from 0.", ge=0, slider=True)
@@ -79,6 +84,7 @@ class RopeSettings(Settings):
         "A model whose table of positions to show. Automatic: the source, if it has one.",
         group="Model",
         topics=("sinusoidal",),
+        names_model=True,
     )
 
     query_position: int = _positions(12, "Query at m", "The query's position.", ge=0, slider=True)

@@ -110,9 +110,9 @@ def _find(source: Source, settings: MatrixSettings, context: Context) -> _Found:
         if adapter:
             name = chosen_among(list(adapter[0]), settings.tensor, True)
             return context.stage("found", (source, name), "load", lambda: _layer(*adapter, name))
-        if not (is_model or settings.against or source.path.suffix == ".safetensors"):
+        if not (is_model or settings.against or (source.kind == "path" and source.path.suffix == ".safetensors")):
             key = (source, settings.tensor, settings.sheet, settings.header, settings.decimal)
-            return context.stage("found", key, "load", lambda: _Found(placed(open_matrix(source, settings))))
+            return context.stage("found", key, "load", lambda: _Found(placed(open_matrix(source, settings, progress))))
     first = context.stage("checkpoint", source, "load", lambda: Checkpoint.of(source, progress))
     second, changes, notes = None, list[Change](), tuple[str, ...]()
     if settings.against and topic != "truncate":

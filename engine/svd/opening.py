@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 import scipy.io
 import scipy.sparse
-import torch
 from torch import Tensor
 
 from ..devices import CPU, require_memory
 from ..errors import InputError
+from ..exchange import as_floats, dense_of
 from ..formats import is_graph, is_image, is_tensor_file, suffix_of
+from ..labelled import Labelled
 from ..preview import Preview
+from ..progress import Progress
 from ..readers.features import features_of, read_rows
 from ..readers.pictures import read_grey
 from ..readers.tensors import open_arrays
@@ -42,13 +44,8 @@ class Opened:
 
 
 def as_matrix(values: Array | Tensor) -> Tensor:
-    """Further axes join the columns, as a convolution's do. float32 stays, and so does anything narrower."""
-    if isinstance(values, np.ndarray):
-        if values.dtype.kind not in "biuf":
-            raise InputError(f"the values are {values.dtype}, and real numbers are needed")
-        is_narrow = values.dtype.kind == "f" and values.itemsize <= 4
-        values = torch.from_numpy(np.require(values, np.float32 if is_narrow else np.float64, ["C", "W"]))
-    a = values.detach() if values.dtype == torch.float64 else values.detach().float()
+    """Further axes join the columns, as a convolution's do."""
+    a = as_floats(values)
     if a.ndim < 2 or not a.numel():
         raise InputError(f"its shape is {list(a.shape)}, which is no matrix")
     largest = max(abs(float(end)) for end in a.aminmax())
@@ -84,9 +81,10 @@ def sample_points() -> Opened:
     return Opened(as_matrix(np.stack([x, y], 1)), "Generated points", columns=["x", "y"])
 
 
-def open_matrix(source: Source, settings: MatrixSettings) -> Opened:
-    if isinstance(source.value, Tensor | np.ndarray):
-        return Opened(as_matrix(source.value), source.name)
+def open_matrix(source: Source, settings: MatrixSettings, progress: Progress) -> Opened:
+    if isinstance(held := source.value, Labelled):
+        a = as_matrix(dense_of(held, progress))
+        return Opened(a, held.name, held.is_image and not held.is_signed, held.rows, held.columns)
     if source.kind == "memory" and not isinstance(source.value, str):
         raise InputError("a value in memory is an array or a tensor")
     path, suffix = source.path, suffix_of(source.path)

@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QScrollArea, QToolTip, QVB
 
 from eigenscope.engine.attention.settings import Score
 from eigenscope.engine.attention.survey import Profile
+from eigenscope.engine.figures import Listing, listing
 
 from .. import theme
 from ..heatmap.colours import sequential
+from ..keyboard import KeyboardPointer
 from ..text import ElidedLabel, label, short
 
 _TITLES: dict[Score, str] = {
@@ -37,6 +39,7 @@ class _Sheet(QWidget):
         self.chosen = (0, 0)
         self.score: Score = "position"
         self.boxes: dict[tuple[int, int], QRectF] = {}  # in the order shown
+        KeyboardPointer(self, "Heads")
 
     def arrange(self) -> None:
         if self.score == "position":
@@ -142,6 +145,12 @@ class HeadGrid(QWidget):
         column.setSpacing(2)
         column.addLayout(row)
         column.addWidget(self._scroll)
+
+    def numbers(self) -> Listing:
+        profiles = list(self.sheet.profiles.values())
+        scores = list(profiles[0].scores) if profiles else []
+        rows = [(each.layer, each.head, *(each.scores.get(name, np.nan) for name in scores)) for each in profiles]
+        return listing(("layer", "head", *scores), rows)
 
     def start(self, layers: list[int], heads: int, has_span: bool, keeps_pictures: bool) -> None:
         self.sheet.layers, self.sheet.heads, self._has_span = layers, heads, has_span

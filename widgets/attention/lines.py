@@ -6,9 +6,13 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from eigenscope.engine.devices import to_host
+from eigenscope.engine.exchange import of_matrix
+from eigenscope.engine.labelled import Labelled
 from eigenscope.engine.matrix import Matrix
 
 from .. import theme
+from ..keyboard import KeyboardPointer
+from ..theme import px
 
 _ROW, _TOP, _LABELS = 19, 20, 120
 _FAINTEST = 0.01
@@ -20,6 +24,7 @@ class Lines(QAbstractScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("panel")
+        KeyboardPointer(self, "Lines between tokens", self.viewport())
         self._matrix: Matrix | None = None
         self._chosen: int | None = None
 
@@ -27,12 +32,17 @@ class Lines(QAbstractScrollArea):
         self._matrix, self._chosen = matrix, chosen
         self.viewport().update()
 
+    def numbers(self) -> Labelled | None:
+        return of_matrix("Weights", self._matrix) if self._matrix else None
+
     def line(self, query: int, key: int) -> QLineF:
-        top = _TOP + _ROW / 2 - self.verticalScrollBar().value() * _ROW
-        return QLineF(_LABELS + 6, top + query * _ROW, self.viewport().width() - _LABELS - 6, top + key * _ROW)
+        top = px(_TOP) + px(_ROW) / 2 - self.verticalScrollBar().value() * px(_ROW)
+        return QLineF(
+            px(_LABELS) + 6, top + query * px(_ROW), self.viewport().width() - px(_LABELS) - 6, top + key * px(_ROW)
+        )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        query = self.verticalScrollBar().value() + int((event.position().y() - _TOP) // _ROW)
+        query = self.verticalScrollBar().value() + int((event.position().y() - px(_TOP)) // px(_ROW))
         if self._matrix and 0 <= query < self._matrix.rows.size:
             self.picked.emit(query)
 
@@ -40,17 +50,17 @@ class Lines(QAbstractScrollArea):
         if not (matrix := self._matrix):
             return
         colours, bar, width = theme.current(), self.verticalScrollBar(), self.viewport().width()
-        count = max(1, (self.viewport().height() - _TOP) // _ROW)
+        count = max(1, (self.viewport().height() - px(_TOP)) // px(_ROW))
         bar.setRange(0, max(0, max(matrix.shape) - count))
         queries, keys = (range(size)[bar.value() : bar.value() + count] for size in matrix.shape)
         right, left = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, Qt.AlignmentFlag.AlignVCenter
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(colours.muted))
-            painter.drawText(QRectF(0, 0, _LABELS, _TOP), right, "query")
-            painter.drawText(QRectF(width - _LABELS, 0, _LABELS, _TOP), left, "key")
-            painter.drawText(QRectF(0, 0, width, _TOP), Qt.AlignmentFlag.AlignCenter, f"weights above {_FAINTEST}")
-            painter.setClipRect(0, _TOP, width, self.viewport().height())
+            painter.drawText(QRectF(0, 0, px(_LABELS), px(_TOP)), right, "query")
+            painter.drawText(QRectF(width - px(_LABELS), 0, px(_LABELS), px(_TOP)), left, "key")
+            painter.drawText(QRectF(0, 0, width, px(_TOP)), Qt.AlignmentFlag.AlignCenter, f"weights above {_FAINTEST}")
+            painter.setClipRect(0, px(_TOP), width, self.viewport().height())
             weights = (
                 to_host(matrix.block(slice(queries.start, queries.stop), slice(None))) if queries else np.empty((0, 0))
             )
@@ -63,9 +73,13 @@ class Lines(QAbstractScrollArea):
                 painter.drawLine(self.line(queries[row], key))
             for axis, tokens, x, alignment in (
                 (matrix.rows, queries, 0, right),
-                (matrix.columns, keys, width - _LABELS, left),
+                (matrix.columns, keys, width - px(_LABELS), left),
             ):
                 for token in tokens:
                     painter.setPen(QColor(colours.contrast if x == 0 and token == self._chosen else colours.text))
-                    text = painter.fontMetrics().elidedText(axis.label(token), Qt.TextElideMode.ElideRight, _LABELS - 6)
-                    painter.drawText(QRectF(x, self.line(token, 0).y1() - _ROW / 2, _LABELS, _ROW), alignment, text)
+                    text = painter.fontMetrics().elidedText(
+                        axis.label(token), Qt.TextElideMode.ElideRight, px(_LABELS) - 6
+                    )
+                    painter.drawText(
+                        QRectF(x, self.line(token, 0).y1() - px(_ROW) / 2, px(_LABELS), px(_ROW)), alignment, text
+                    )

@@ -5,11 +5,15 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from eigenscope.engine.exchange import of_values
+from eigenscope.engine.labelled import Labelled
 from eigenscope.engine.prompts import Patches
 from eigenscope.engine.readers.words import Array
 
 from .. import theme
+from ..keyboard import KeyboardPointer
 from ..text import draw_chip, short
+from ..theme import px
 
 _TOP = 20
 
@@ -21,6 +25,7 @@ class PatchOverlay(QWidget):
         super().__init__()
         self.setMouseTracking(True)
         self.setMinimumSize(120, 120)
+        KeyboardPointer(self, "Image")
         self._patches: Patches | None = None
         self._weights: Array = np.empty(0)
         self._query, self._name = 0, ""
@@ -29,6 +34,10 @@ class PatchOverlay(QWidget):
     def display(self, patches: Patches, weights: Array, query: int, name: str) -> None:
         self._patches, self._weights, self._query, self._name = patches, weights, query, name
         self.update()
+
+    def numbers(self) -> Labelled | None:
+        patches = self._patches
+        return of_values("Weights", self._weights[self._extra :].reshape(patches.rows, -1)) if patches else None
 
     def box(self, token: int) -> QRectF:
         assert self._patches
@@ -61,7 +70,7 @@ class PatchOverlay(QWidget):
             painter.setPen(QColor(theme.current().muted))
             scale = f"bright is {short(float(weights.max()), 2)}, dark is 0"
             legend = f"Query {self._name} · {scale} · {weights.sum():.0%} goes to patches"
-            painter.drawText(QRectF(0, 0, self.width(), _TOP), Qt.AlignmentFlag.AlignCenter, legend)
+            painter.drawText(QRectF(0, 0, self.width(), px(_TOP)), Qt.AlignmentFlag.AlignCenter, legend)
             if self._query >= self._extra:
                 painter.setPen(QPen(QColor(theme.named("dark").contrast), 2))
                 painter.drawRect(self.box(self._query))
@@ -79,10 +88,10 @@ class PatchOverlay(QWidget):
 
     def _whole(self) -> QRectF:
         assert self._patches
-        side = min((self.width() - 12) / self._patches.columns, (self.height() - _TOP - 8) / self._patches.rows)
+        side = min((self.width() - 12) / self._patches.columns, (self.height() - px(_TOP) - 8) / self._patches.rows)
         return QRectF(
             (self.width() - side * self._patches.columns) / 2,
-            _TOP,
+            px(_TOP),
             side * self._patches.columns,
             side * self._patches.rows,
         )

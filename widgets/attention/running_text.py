@@ -8,10 +8,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
+from eigenscope.engine.figures import Listing, listing
 from eigenscope.engine.readers.words import Array
 
 from .. import theme
+from ..keyboard import KeyboardPointer
 from ..text import short
+from ..theme import px
 
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 _LINE, _TOP, _SIDE = 22, 18, 10
@@ -26,6 +29,8 @@ class RunningText(QAbstractScrollArea):
         self.setObjectName("panel")
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.viewport().setMouseTracking(True)
+        KeyboardPointer(self, "Tokens", self.viewport())
+        theme.themes().changed.connect(self.follow_theme)
         self._labels: Sequence[str] = ()
         self._values: Array = np.empty(0)
         self._legend = ""
@@ -43,9 +48,15 @@ class RunningText(QAbstractScrollArea):
         self._values, self._legend, self._chosen, self._span = np.nan_to_num(values), legend, chosen, span
         self.viewport().update()
 
+    def numbers(self) -> Listing:
+        return listing(("token", "value"), list(zip(self._labels, self._values.tolist(), strict=True)))
+
+    def follow_theme(self) -> None:
+        self._places = None
+
     def box(self, token: int) -> QRectF:
         line, left, width = self._flow()[token]
-        return QRectF(left, _TOP + (line - self.verticalScrollBar().value()) * _LINE, width, _LINE - 3)
+        return QRectF(left, px(_TOP) + (line - self.verticalScrollBar().value()) * px(_LINE), width, px(_LINE) - 3)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._places = None
@@ -70,7 +81,9 @@ class RunningText(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, places = theme.current(), self._flow()
         top, highest = self.verticalScrollBar().value(), float(self._values.max(initial=0)) or 1.0
-        shown = range(bisect_left(places, (top,)), bisect_left(places, (top + self.viewport().height() // _LINE + 1,)))
+        shown = range(
+            bisect_left(places, (top,)), bisect_left(places, (top + self.viewport().height() // px(_LINE) + 1,))
+        )
         with QPainter(self.viewport()) as painter:
             shade, inks = QColor(colours.accent), (QColor(colours.text), QColor(colours.panel))
             for token in shown:
@@ -88,10 +101,10 @@ class RunningText(QAbstractScrollArea):
             if self._hovered is not None:
                 legend = f"{self._legend} · token {self._hovered:,}: {short(float(self._values[self._hovered]), 4)}"
             painter.setPen(QColor(colours.muted))
-            painter.drawText(_SIDE, 12, legend if places else self._legend)
+            painter.drawText(_SIDE, px(12), legend if places else self._legend)
 
     def _token_at(self, point: QPointF) -> int | None:
-        line = self.verticalScrollBar().value() + int((point.y() - _TOP) // _LINE)
+        line = self.verticalScrollBar().value() + int((point.y() - px(_TOP)) // px(_LINE))
         token = bisect_right(self._flow(), (line, point.x())) - 1
         return token if token >= 0 and self._flow()[token][0] == line else None
 
@@ -105,5 +118,5 @@ class RunningText(QAbstractScrollArea):
                     line, left = line + 1, _SIDE
                 self._places.append((line, left, widths[text]))
                 line, left = (line + 1, _SIDE) if text.endswith("↵") else (line, left + widths[text] + 1)
-            self.verticalScrollBar().setRange(0, max(0, line + 1 - (self.viewport().height() - _TOP) // _LINE))
+            self.verticalScrollBar().setRange(0, max(0, line + 1 - (self.viewport().height() - px(_TOP)) // px(_LINE)))
         return self._places

@@ -8,8 +8,12 @@ from PySide6.QtCore import QLineF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from eigenscope.engine.figures import Listing, listing
+
 from .. import theme
+from ..keyboard import KeyboardPointer
 from ..text import begin_small_print
+from ..theme import px
 from .space import grey_image
 
 REACH = 4.0  # standard deviations
@@ -27,7 +31,7 @@ class Bars(QWidget):
         self._held: tuple[int, object] | None = None
         self.setMinimumSize(160, 120)
         self.setCursor(Qt.CursorShape.SizeVerCursor)
-        self.setAccessibleName("Coefficients")
+        KeyboardPointer(self, "Coefficients")
         theme.themes().changed.connect(self.update)
 
     def set_eigenfaces(self, eigenfaces: NDArray[Any]) -> None:
@@ -37,14 +41,17 @@ class Bars(QWidget):
         self.values, self._set = values, set_by_hand
         self.update()
 
+    def numbers(self) -> Listing:
+        return listing(("component", "standard deviations"), list(enumerate(self.values, 1)))
+
     @property
     def count(self) -> int:
-        return min(len(self.values), len(self._images), (self.width() - _LEFT) // _WIDTH)
+        return min(len(self.values), len(self._images), (self.width() - px(_LEFT)) // _WIDTH)
 
     def column(self, index: int) -> QRectF:
         """The room for a bar, from +REACH down to −REACH."""
-        width = min((self.width() - _LEFT - 8) / max(self.count, 1), 1.4 * _WIDTH)
-        return QRectF(_LEFT + index * width, _TOP, width, self.height() - _TOP - _LINE - 1.15 * _WIDTH - 8)
+        width = min((self.width() - px(_LEFT) - 8) / max(self.count, 1), 1.4 * _WIDTH)
+        return QRectF(px(_LEFT) + index * width, _TOP, width, self.height() - _TOP - px(_LINE) - 1.15 * _WIDTH - 8)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, room, centred = theme.current(), self.column(0), Qt.AlignmentFlag.AlignCenter
@@ -54,9 +61,11 @@ class Bars(QWidget):
             for tick in (-3, 0, 3):
                 y = room.center().y() - tick / REACH * room.height() / 2
                 painter.setPen(QColor(colours.border))
-                painter.drawLine(QLineF(_LEFT, y, self.column(self.count).left(), y))
+                painter.drawLine(QLineF(px(_LEFT), y, self.column(self.count).left(), y))
                 painter.setPen(QColor(colours.muted))
-                painter.drawText(QRectF(0, y - 8, _LEFT, 16), centred, f"{tick:+}σ".replace("-", "−") if tick else "0")
+                painter.drawText(
+                    QRectF(0, y - 8, px(_LEFT), 16), centred, f"{tick:+}σ".replace("-", "−") if tick else "0"
+                )
             for index, image in enumerate(self._images[: self.count]):
                 room = self.column(index)
                 rise = min(max(self.values[index] / REACH, -1), 1) * room.height() / 2
@@ -69,11 +78,13 @@ class Bars(QWidget):
                     QRectF(room.center().x() - size.width() / 2, room.bottom() + 4, size.width(), size.height()), image
                 )
                 painter.drawText(
-                    QRectF(room.left(), self.height() - _LINE - 3, room.width(), _LINE), centred, f"u{index + 1}"
+                    QRectF(room.left(), self.height() - px(_LINE) - 3, room.width(), px(_LINE)),
+                    centred,
+                    f"u{index + 1}",
                 )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        index = int((event.position().x() - _LEFT) // self.column(0).width())
+        index = int((event.position().x() - px(_LEFT)) // self.column(0).width())
         self._held = (index, object()) if 0 <= index < self.count else None
         if self._held and event.button() == Qt.MouseButton.RightButton:
             self._held = None

@@ -9,6 +9,7 @@ from eigenscope.engine.matrix import Axis, Matrix
 
 from .. import theme
 from ..text import round_step, short
+from ..theme import px
 from .colours import colours_for, share_of
 from .frame import Frame
 
@@ -26,11 +27,11 @@ class Axes:
         self._matrix, self._metrics = matrix, metrics
         self._row_room = self._label_room(matrix.rows, size.width() // 5)
         self._column_room = max(
-            self._label_room(matrix.columns, size.height() // 5) * bool(matrix.columns.labels), _LINE
+            self._label_room(matrix.columns, size.height() // 5) * bool(matrix.columns.labels), px(_LINE)
         )
-        left, top = _GAP + _LINE + self._row_room + _GAP, _LINE + _GAP
-        width = max(8, size.width() - left - _BAR_MARGIN)
-        height = max(8, size.height() - top - 2 * _GAP - _LINE - self._column_room)
+        left, top = _GAP + px(_LINE) + self._row_room + _GAP, px(_LINE) + _GAP
+        width = max(8, size.width() - left - px(_BAR_MARGIN))
+        height = max(8, size.height() - top - 2 * _GAP - px(_LINE) - self._column_room)
         rows, columns = matrix.shape
         if matrix.image_shape or (rows == columns and matrix.rows.labels is matrix.columns.labels):
             cell = min(width / columns, height / rows)  # square
@@ -44,9 +45,9 @@ class Axes:
         image_height, image_width = matrix.image_shape or (0, 0)
         painter.setPen(QColor(colours.text if matrix.rows.labels else colours.muted))
         cells = frame.cells
-        for row, text in self._ticks(matrix.rows, cells.top(), cells.bottom(), frame.cell_height, image_height, 30):
+        for row, text in self._ticks(matrix.rows, cells.top(), cells.bottom(), frame.cell_height, image_height, px(30)):
             middle = frame.box(row, 0).center().y()
-            box = QRectF(plot.left() - _GAP - self._row_room, middle - _LINE / 2, self._row_room, _LINE)
+            box = QRectF(plot.left() - _GAP - self._row_room, middle - px(_LINE) / 2, self._row_room, px(_LINE))
             painter.drawText(box, _RIGHT, self._elided(text, self._row_room))
         painter.setPen(QColor(colours.text if matrix.columns.labels else colours.muted))
         spacing = self._metrics.horizontalAdvance(str(image_width or matrix.columns.size)) * 1.6 + 8
@@ -55,16 +56,16 @@ class Axes:
         ):
             anchor = QPointF(frame.box(0, column).center().x(), plot.bottom() + _GAP)
             if matrix.columns.labels and self._metrics.horizontalAdvance(text) + 4 > min(frame.cell_width, 100):
-                box = QRectF(-self._column_room, -_LINE / 2, self._column_room, _LINE)
+                box = QRectF(-self._column_room, -px(_LINE) / 2, self._column_room, px(_LINE))
                 _draw_upright(painter, anchor, box, _RIGHT, self._elided(text, self._column_room))
             else:
-                painter.drawText(QRectF(anchor.x() - 50, anchor.y(), 100, _LINE), _CENTRE, text)
+                painter.drawText(QRectF(anchor.x() - 50, anchor.y(), 100, px(_LINE)), _CENTRE, text)
 
         painter.setPen(QColor(colours.muted))
         below = plot.bottom() + _GAP + self._column_room
-        painter.drawText(QRectF(plot.center().x() - 200, below, 400, _LINE), _CENTRE, matrix.columns.title)
-        anchor = QPointF(plot.left() - _GAP - self._row_room - _LINE / 2 - 2, plot.center().y())
-        _draw_upright(painter, anchor, QRectF(-200, -_LINE / 2, 400, _LINE), _CENTRE, matrix.rows.title)
+        painter.drawText(QRectF(plot.center().x() - 200, below, 400, px(_LINE)), _CENTRE, matrix.columns.title)
+        anchor = QPointF(plot.left() - _GAP - self._row_room - px(_LINE) / 2 - 2, plot.center().y())
+        _draw_upright(painter, anchor, QRectF(-200, -px(_LINE) / 2, 400, px(_LINE)), _CENTRE, matrix.rows.title)
         self._paint_bar(painter)
 
     def _paint_bar(self, painter: QPainter) -> None:
@@ -75,11 +76,11 @@ class Axes:
         painter.setPen(QColor(theme.current().border))
         painter.drawRect(bar.adjusted(-0.5, -0.5, 0.5, 0.5))
         painter.setPen(QColor(theme.current().muted))
-        right = plot.right() + _BAR_MARGIN - _GAP
+        right = plot.right() + px(_BAR_MARGIN) - _GAP
         width = max(self._metrics.horizontalAdvance(matrix.quantity), right - bar.left())
-        painter.drawText(QRectF(right - width, plot.top() - _LINE - _GAP, width, _LINE), _LEFT, matrix.quantity)
+        painter.drawText(QRectF(right - width, plot.top() - px(_LINE) - _GAP, width, px(_LINE)), _LEFT, matrix.quantity)
         low, high = matrix.limits
-        step = round_step((high - low) / max(2.2, min(6, bar.height() / 36)))
+        step = round_step((high - low) / max(2.2, min(6, bar.height() / px(36))))
         values = [step * multiple for multiple in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
         if matrix.power != 1:
             values = [0, *(high * share for share in (0.001, 0.01, 0.05, 0.2, 0.5, 1))]
@@ -88,15 +89,17 @@ class Axes:
         previous = math.inf
         for value in values:
             y = bar.bottom() - share_of(matrix, value) * bar.height()
-            if previous - y >= _LINE:
+            if previous - y >= px(_LINE):
                 painter.drawText(
-                    QRectF(bar.right() + 3, y - _LINE / 2, 50, _LINE), _LEFT, short(value, 3 if abs(value) >= 10 else 2)
+                    QRectF(bar.right() + 3, y - px(_LINE) / 2, px(50), px(_LINE)),
+                    _LEFT,
+                    short(value, 3 if abs(value) >= 10 else 2),
                 )
                 previous = y
 
     def _label_room(self, axis: Axis, most: int) -> int:
         labels = (axis.label(index) for index in range(axis.size - 1, -1, -max(1, axis.size // 200)))
-        return min(max(self._metrics.horizontalAdvance(text[:40]) for text in labels) + 2, max(most, 40), 110)
+        return min(max(self._metrics.horizontalAdvance(text[:40]) for text in labels) + 2, max(most, 40), px(110))
 
     def _elided(self, text: str, room: int) -> str:
         return self._metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
@@ -104,7 +107,7 @@ class Axes:
     @staticmethod
     def _ticks(axis: Axis, low: float, high: float, cell: float, period: int, spacing: float) -> list[tuple[int, str]]:
         """Cells whose centres are in view, thinned until their labels fit. Images count their own pixels."""
-        stride = math.ceil((_LINE - 2) / cell) if axis.labels else round(round_step(max(1, spacing / cell)))
+        stride = math.ceil((px(_LINE) - 2) / cell) if axis.labels else round(round_step(max(1, spacing / cell)))
         first, last = math.ceil(low - 0.5), min(math.floor(high - 0.5), axis.size - 1)
         if period:
             if stride > period / 1.5:  # a row of zeros would say nothing

@@ -1,6 +1,8 @@
 """A zoomable heatmap of a matrix of any size."""
 
 import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import product
 from typing import Any
 
@@ -9,6 +11,8 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QP
 from vispy import gloo
 
 from eigenscope.engine import tiles
+from eigenscope.engine.exchange import of_matrix
+from eigenscope.engine.labelled import Labelled
 from eigenscope.engine.matrix import Matrix
 from eigenscope.engine.progress import Progress, silent
 from eigenscope.engine.tiles import Tile
@@ -17,12 +21,14 @@ from .. import theme
 from ..canvas import Canvas, quad_program
 from ..jobs import Jobs
 from ..text import draw_chip, short
+from ..theme import px
 from .axes import Axes
 from .colours import colours_for, share_of
 from .frame import Frame, kept_inside, zoomed
 from .store import TileStore, cells_of
 
 _IMMEDIATE_CELLS = 1 << 14  # computing this few takes less than the extra frame that a job would cost
+_MOST_TEXELS = 4096  # a side; the store holds no more tiles than that takes
 _TITLE_ROOM = 44  # the narrowest image that gets its title
 _VALUE_ROOM = (27, 13)  # the smallest cell that has its value written in it
 
@@ -42,8 +48,11 @@ class Heatmap(Canvas):
         self._mark: QRectF | None = None
         self._program = quad_program("heatmap.frag")
         self._colours: Any = None
+        self._sharpness = 0.0  # pixels of an export to one of the widget's
         self._patience = QTimer(self, singleShot=True, interval=400)
         self._patience.timeout.connect(self.overlay.update)
+        theme.themes().changed.connect(self.follow_theme)
+        self.setAccessibleName("Heatmap")
 
     @property
     def matrix(self) -> Matrix | None:
@@ -65,6 +74,40 @@ class Heatmap(Canvas):
     @property
     def _is_late(self) -> bool:
         return self.is_fetching and not self._patience.isActive()
+
+    @property
+    def is_ready_to_paint(self) -> bool:
+        self._request()
+        return self._requested is None and self._next is None
+
+    @contextmanager
+    def sharpened(self, sharpness: float) -> Iterator[None]:
+        """Within it, tiles are fine enough for an export."""
+        self._sharpness = sharpness
+        try:
+            yield
+        finally:
+            self._sharpness = 0.0
+
+    def follow_theme(self) -> None:
+        if self.matrix:
+            self._lay_out(self.matrix)
+
+    def numbers(self) -> Labelled | None:
+        newest = self._next or self._store
+        return of_matrix(newest.matrix.name, newest.matrix) if newest else None
+
+    def camera_state(self) -> list[float] | None:
+        cells = self._cells
+        is_whole = self.matrix is None or cells.width() >= self.matrix.columns.size
+        return None if is_whole else [cells.left(), cells.top(), cells.width()]
+
+    def restore_camera(self, state: Sequence[float]) -> bool:
+        if self.matrix:
+            (left, top, width), (rows, columns) = state, self.matrix.shape
+            share = min(max(width / columns, 1 / max(rows, columns)), 1)
+            self.look_at(QRectF(left, top, share * columns, share * rows))
+        return self.matrix is not None
 
     def set_matrix(self, matrix: Matrix) -> None:
         """The old picture stays until the new one is ready, and the zoom stays while the shape does."""
@@ -139,7 +182,7 @@ class Heatmap(Canvas):
 
     def _lay_out(self, matrix: Matrix) -> None:
         font = QFont(self.font())
-        font.setPixelSize(11)
+        font.setPixelSize(px(11))
         self._axes = Axes(matrix, self.size(), QFontMetrics(font))
 
     def _wanted(self) -> list[Tile]:
@@ -147,14 +190,15 @@ class Heatmap(Canvas):
         assert self.matrix
         frame, cells = self.frame, self._cells
         # Pooling by peaks would coarsen a photograph, so its pixels may be finer than the screen's.
-        ratio = self.devicePixelRatioF() * (4 if self.matrix.image_shape else 1)
+        ratio = max(self.devicePixelRatioF(), self._sharpness) * (4 if self.matrix.image_shape else 1)
+        ratio = min(ratio, _MOST_TEXELS / max(frame.plot.width(), frame.plot.height()))
         down = tiles.spans(self.matrix.rows.size, cells.top(), cells.bottom(), 1 / (frame.cell_height * ratio))
         across = tiles.spans(self.matrix.columns.size, cells.left(), cells.right(), 1 / (frame.cell_width * ratio))
         return list(product(down, across))
 
     def _request(self) -> None:
         store = self._next or self._store
-        if store is None or not self.is_in_view:
+        if store is None or not (self.is_in_view or self._sharpness):
             return
         missing = [tile for tile in self._wanted() if tile not in store]
         if not missing or self._requested == (store, missing):
@@ -223,7 +267,7 @@ class Heatmap(Canvas):
             return
         self._axes.paint(painter, frame)
         painter.setClipRect(frame.plot.adjusted(-2, -2, 2, 2))
-        if frame.cell_width >= _VALUE_ROOM[0] and frame.cell_height >= _VALUE_ROOM[1]:
+        if frame.cell_width >= px(_VALUE_ROOM[0]) and frame.cell_height >= px(_VALUE_ROOM[1]):
             self._write_values(painter, frame, matrix)
         if matrix.image_shape:
             self._title_images(painter, frame, matrix, *matrix.image_shape)
@@ -246,9 +290,9 @@ class Heatmap(Canvas):
     def _write_values(self, painter: QPainter, frame: Frame, matrix: Matrix) -> None:
         assert self._store
         table, cells = colours_for(matrix), frame.cells
-        decimals = 0 if matrix.is_whole else 2 if frame.cell_width < 48 else 3
+        decimals = 0 if matrix.is_whole else 2 if frame.cell_width < px(48) else 3
         decimals = max(
-            0, decimals - int(math.log10(max(matrix.limits[1], 1))) - (matrix.signed and frame.cell_width < 36)
+            0, decimals - int(math.log10(max(matrix.limits[1], 1))) - (matrix.signed and frame.cell_width < px(36))
         )
         for row, column in product(
             range(int(cells.top()), math.ceil(cells.bottom())), range(int(cells.left()), math.ceil(cells.right()))
@@ -262,7 +306,7 @@ class Heatmap(Canvas):
                 painter.drawText(frame.box(row, column), Qt.AlignmentFlag.AlignCenter, text)
 
     def _title_images(self, painter: QPainter, frame: Frame, matrix: Matrix, height: int, width: int) -> None:
-        if width * frame.cell_width < _TITLE_ROOM:
+        if width * frame.cell_width < px(_TITLE_ROOM):
             return
         cells, per_row = frame.cells, matrix.columns.size // width
         for down, across in product(

@@ -4,13 +4,16 @@ import math
 from collections.abc import Callable
 from functools import partial
 
+import torch
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from torch import Tensor
 
+from eigenscope.engine.labelled import Labelled
 from eigenscope.engine.mvp.camera import Camera
 from eigenscope.engine.mvp.lab import MvpResult
 from eigenscope.engine.mvp.picking import pick
+from eigenscope.engine.progress import Progress
 
 from .. import theme
 from ..jobs import Jobs
@@ -52,6 +55,16 @@ class MeshView(Scene):
         if counts := self.painter.load(result.drawable, result.pipeline.chosen.shading):
             self.set_levels(counts)
         self.moved()
+
+    def numbers(self) -> Labelled | None:
+        if not (result := self.result):
+            return None
+        local, columns = result.mesh.local, [f"{space} {axis}" for space in ("local", "clip") for axis in "xyzw"]
+
+        def both(progress: Progress) -> Tensor:
+            return torch.cat([result.pipeline.coordinates(local, space) for space in ("local", "clip")], 1)
+
+        return Labelled("Vertices", (len(local), len(columns)), both, columns=columns)
 
     def choose(self, vertex: int | None) -> None:
         self._vertex = vertex

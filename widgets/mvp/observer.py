@@ -1,6 +1,6 @@
 """The mesh, the camera and its frustum seen from outside, in any space from local to window."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import product
 
 import numpy as np
@@ -77,6 +77,14 @@ class Observer(MeshView):
         self.camera = _HOME
         self.moved()
 
+    def camera_state(self) -> list[float] | None:
+        return None if self.camera == _HOME else [*self.camera.eye, *self.camera.target]
+
+    def restore_camera(self, state: Sequence[float]) -> bool:
+        x, y, z, u, v, w = state
+        self.steer(lambda *_: Camera((x, y, z), (u, v, w)), None)
+        return True
+
     def draw_part(self, level: int, part: int, width: int, height: int) -> None:
         if not (self.result and self.result.drawable):
             return
@@ -114,7 +122,7 @@ class Observer(MeshView):
         taken: list[QRectF] = []
         for text, point in labels:
             if (place := self._to_widget(point)) is not None:
-                box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 4, 13)
+                box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 4, theme.px(13))
                 box.moveCenter(place)
                 if not any(map(box.intersects, taken)):
                     taken.append(box)

@@ -8,11 +8,12 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 from torch import Tensor
 
+from eigenscope.engine.figures import Row
 from eigenscope.engine.mvp.lab import MvpResult
 from eigenscope.engine.mvp.pipeline import SPACES
 
 from ..jobs import Jobs
-from ..table import Row, Table
+from ..table import Table
 from ..text import label
 
 _HEADERS = ("vertex", "x", "y", "z", "w", "clipped by")

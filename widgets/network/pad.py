@@ -4,10 +4,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
+from eigenscope.engine.figures import Listing, listing
 from eigenscope.engine.network.strokes import Strokes
 
 from .. import theme
 from ..controls import text_button
+from ..keyboard import KeyboardPointer
 from ..text import begin_small_print
 
 
@@ -23,6 +25,7 @@ class Pad(QWidget):
         self.clear.move(6, 0)
         self.clear.clicked.connect(lambda: self.drawn.emit([], None))
         self.setMinimumSize(120, 100)
+        KeyboardPointer(self, "Drawing pad")
         self.setCursor(Qt.CursorShape.CrossCursor)
         theme.themes().changed.connect(self.update)
 
@@ -36,6 +39,11 @@ class Pad(QWidget):
             self.strokes = strokes
         self.clear.setEnabled(bool(strokes))
         self.update()
+
+    def numbers(self) -> Listing:
+        return listing(
+            ("stroke", "x", "y"), [(at, *point) for at, stroke in enumerate(self.strokes) for point in stroke]
+        )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.square.contains(event.position()):

@@ -8,11 +8,13 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from eigenscope.engine.clouds import Colouring
+from eigenscope.engine.figures import Listing, listing
 from eigenscope.engine.network.planes import Plane
 
 from .. import theme
 from ..legend import Legend
 from ..text import begin_small_print
+from ..theme import px
 
 _LINE, _GAP = 16, 8
 _CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -29,16 +31,24 @@ class Planes(QWidget):
         self.planes = planes
         self.update()
 
+    def numbers(self) -> Listing:
+        rows = [
+            (plane.title, plane.classes[kind] if plane.classes else "", x, y)
+            for plane in self.planes
+            for kind, (x, y) in zip(plane.kinds.tolist(), plane.points.tolist(), strict=True)
+        ]
+        return listing(("plane", "class", "x, as drawn", "y, as drawn"), rows)
+
     def square(self, index: int) -> QRectF:
-        count, width, height = len(self.planes), self.width() - _LINE, self.height() - _LINE
+        count, width, height = len(self.planes), self.width() - px(_LINE), self.height() - px(_LINE)
 
         def side(across: int) -> float:
-            return min(width / across - _GAP, height / math.ceil(count / across) - _LINE - _GAP)
+            return min(width / across - _GAP, height / math.ceil(count / across) - px(_LINE) - _GAP)
 
         across = max(range(1, count + 1), key=side)
         size, (down, right) = max(side(across), 1), divmod(index, across)
-        left = _LINE / 2 + (width - across * (size + _GAP) + _GAP) / 2 + right * (size + _GAP)
-        return QRectF(left, _LINE + _GAP / 2 + down * (size + _LINE + _GAP), size, size)
+        left = px(_LINE) / 2 + (width - across * (size + _GAP) + _GAP) / 2 + right * (size + _GAP)
+        return QRectF(left, px(_LINE) + _GAP / 2 + down * (size + px(_LINE) + _GAP), size, size)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -48,7 +58,7 @@ class Planes(QWidget):
                 self._paint(painter, plane, self.square(index))
             if self.planes and (first := self.planes[0]).classes:
                 legend = Legend(Colouring("class", np.zeros(1, int), first.classes), 1)
-                legend.paint(painter, QRectF(10, 0, self.width() - 20, _LINE))
+                legend.paint(painter, QRectF(10, 0, self.width() - 20, px(_LINE)))
 
     def _paint(self, painter: QPainter, plane: Plane, box: QRectF) -> None:
         colours = theme.current()
@@ -60,10 +70,10 @@ class Planes(QWidget):
         painter.setPen(QColor(colours.muted))
         caption = " · ".join(filter(None, [*plane.axes[:1], plane.title]))
         caption = painter.fontMetrics().elidedText(caption, Qt.TextElideMode.ElideRight, int(box.width()))
-        painter.drawText(QRectF(box.left(), box.bottom(), box.width(), _LINE), _CENTRE, caption)
+        painter.drawText(QRectF(box.left(), box.bottom(), box.width(), px(_LINE)), _CENTRE, caption)
         for title in plane.axes[1:]:
             painter.setTransform(QTransform().translate(box.left(), box.bottom()).rotate(-90))
-            painter.drawText(QRectF(0, -_LINE, box.height(), _LINE), _CENTRE, title)
+            painter.drawText(QRectF(0, -px(_LINE), box.height(), px(_LINE)), _CENTRE, title)
             painter.resetTransform()
         corner, size = np.array([box.left(), box.bottom()]), np.array([box.width(), -box.height()])
         painter.setPen(QPen(theme.faded(colours.muted, 0.5), 0))

@@ -8,11 +8,14 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QP
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from eigenscope.engine.explanation import Selection
+from eigenscope.engine.figures import Listing, listing
 from eigenscope.engine.network.example import Column, Wiring
 
 from .. import theme
+from ..keyboard import KeyboardPointer
 from ..picture import is_for_a_figure
 from ..text import begin_small_print, short, tooltip
+from ..theme import px
 
 _TOP, _BOTTOM, _MARGIN = 26, 38, 12
 _LARGEST_CELL, _NAMED_ROWS = 24, 30
@@ -27,6 +30,7 @@ class WiringView(QWidget):
         self._selection: Selection | None = None
         self.setMinimumSize(240, 160)
         self.setMouseTracking(True)
+        KeyboardPointer(self, "Network")
         theme.themes().changed.connect(self.update)
 
     def display(self, wiring: Wiring, selection: Selection | None) -> None:
@@ -36,7 +40,7 @@ class WiringView(QWidget):
     def grid(self, index: int) -> tuple[QRectF, int]:
         """A column's box, and how many cells go to a row of it."""
         assert self.wiring
-        columns, height = self.wiring.columns, self.height() - _TOP - _BOTTOM
+        columns, height = self.wiring.columns, self.height() - px(_TOP) - px(_BOTTOM)
         column, slot = columns[index], (self.width() - 2 * _MARGIN) / len(columns)
         count, room = len(column.values), slot * (0.9 if column.shape else 0.42)
         across = (
@@ -49,7 +53,7 @@ class WiringView(QWidget):
         down = math.ceil(count / across)
         cell = min(room / across, height / down, _LARGEST_CELL)
         box = QRectF(0, 0, cell * across, cell * down)
-        box.moveCenter(QPointF(_MARGIN + slot * (index + 0.5), _TOP + height / 2))
+        box.moveCenter(QPointF(_MARGIN + slot * (index + 0.5), px(_TOP) + height / 2))
         return box, across
 
     def cell(self, index: int, place: int) -> QRectF:
@@ -80,6 +84,11 @@ class WiringView(QWidget):
         gap, wire = min(near, key=lambda pair: pair[0], default=(math.inf, None))
         self.picked.emit(wire if gap < 4 else None)
 
+    def numbers(self) -> Listing:
+        columns = self.wiring.columns if self.wiring else []
+        rows = [(column.title, *entry) for column in columns for entry in enumerate(column.values.tolist())]
+        return listing(("layer", "neuron", "value"), rows)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         if not (wiring := self.wiring):
             return
@@ -99,10 +108,10 @@ class WiringView(QWidget):
             painter.setPen(QColor(colours.muted))
             key = "Orange is positive and blue negative. Wires are the strongest terms"
             key += "." if is_for_a_figure(self) else "; click one, or a neuron."
-            painter.drawText(QRectF(0, self.height() - 18, self.width(), 16), centred, key)
+            painter.drawText(QRectF(0, self.height() - px(18), self.width(), px(16)), centred, key)
             begin_small_print(painter, 14)
             painter.setPen(QColor(colours.text))
-            painter.drawText(QRectF(0, 0, self.width(), _TOP - 4), centred, wiring.caption)
+            painter.drawText(QRectF(0, 0, self.width(), px(_TOP) - 4), centred, wiring.caption)
 
     def _paint_column(self, painter: QPainter, index: int, column: Column) -> None:
         colours, (box, across) = theme.current(), self.grid(index)
@@ -121,7 +130,7 @@ class WiringView(QWidget):
         is_ruled = size > 6 and not column.shape
         painter.drawRects([self.cell(index, place) for place in range(count)] if is_ruled else [box])
         painter.setPen(QColor(colours.muted))
-        below = QRectF(box.center().x() - 70, self.height() - _BOTTOM + 2, 140, 16)
+        below = QRectF(box.center().x() - 70, self.height() - px(_BOTTOM) + 2, 140, px(16))
         painter.drawText(below, Qt.AlignmentFlag.AlignCenter, column.title)
         painter.setPen(QColor(colours.text))
         for place, name in enumerate(column.names if column.names and across == 1 and size > 10 else ()):

@@ -1,5 +1,6 @@
 """One pair's path along position, which is a helix."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -10,9 +11,11 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWhe
 from PySide6.QtWidgets import QWidget
 
 from eigenscope.engine.devices import to_host
+from eigenscope.engine.figures import Listing, listing
 from eigenscope.engine.rope.turning import Helix
 
 from .. import theme
+from ..keyboard import KeyboardPointer
 from ..text import begin_small_print
 from ..turntable import Turntable
 
@@ -27,6 +30,7 @@ class HelixView(QWidget):
         self.turntable = _HOME
         self._dragged_to = QPointF()
         self.setMinimumSize(160, 100)
+        KeyboardPointer(self, "Helix")
 
     def display(self, helix: Helix) -> None:
         self.helix = helix
@@ -34,6 +38,22 @@ class HelixView(QWidget):
 
     def reset_view(self) -> None:
         self._look(_HOME)
+
+    def camera_state(self) -> list[float] | None:
+        return None if self.turntable == _HOME else self.turntable.state(self.height())
+
+    def restore_camera(self, state: Sequence[float]) -> bool:
+        self._look(Turntable.of(state, self.height()))
+        return True
+
+    def numbers(self) -> Listing | None:
+        if not (helix := self.helix):
+            return None
+        (first, last), curves = helix.span, zip("qk", helix.curves.tolist(), strict=True)
+        rows = [
+            (name, first + (along + 1) / 2 * (last - first), x, y) for name, curve in curves for along, x, y in curve
+        ]
+        return listing(("vector", "position", "first", "second"), rows)
 
     def project(self, points: NDArray[Any]) -> NDArray[Any]:
         """(…, 3) along, first and second of the pair, to x, y and nearness."""
@@ -73,11 +93,11 @@ class HelixView(QWidget):
                     painter.drawLine(arrow)
                     painter.drawEllipse(arrow.p2(), 3.5, 3.5)
             painter.setPen(QColor(colours.muted))
-            painter.drawText(10, 12, f"pair {helix.pair}")
+            painter.drawText(10, theme.px(12), f"pair {helix.pair}")
             for end, position in zip((-1, 1), helix.span, strict=True):
                 x, y, _ = self.project(np.array([end, 0, -1.0]))
                 text = f"position {position:,}" if end < 0 else f"{position:,}"
-                box = QRectF(0, y + 3, painter.fontMetrics().horizontalAdvance(text) + 2, 14)
+                box = QRectF(0, y + 3, painter.fontMetrics().horizontalAdvance(text) + 2, theme.px(14))
                 box.moveLeft(min(max(x - box.width() / 2, 4), self.width() - box.width() - 4))
                 painter.drawText(box, text)
 

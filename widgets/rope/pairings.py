@@ -4,11 +4,14 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from eigenscope.engine.figures import Listing, listing
 from eigenscope.engine.rope.rotation import pair_of, partners
 from eigenscope.engine.rope.settings import Pairing
 
 from .. import theme
+from ..keyboard import KeyboardPointer
 from ..text import begin_small_print
+from ..theme import px
 
 _ROWS: dict[Pairing, str] = {"interleaved": "interleaved: 2i with 2i + 1", "half": "half: i with i + d/2"}
 _MARGIN, _TITLE, _CELL = 10, 18, 18
@@ -21,14 +24,19 @@ class Pairings(QWidget):
         super().__init__()
         self._width, self._pairing, self._chosen = 0, "half", -1
         self.setMinimumSize(160, 100)
+        KeyboardPointer(self, "Pairings")
 
     def display(self, width: int, pairing: Pairing, chosen: int | None) -> None:
         self._width, self._pairing, self._chosen = width, pairing, -1 if chosen is None else chosen
         self.update()
 
+    def numbers(self) -> Listing:
+        rows = [(kind, pair, *ends) for kind in _ROWS for pair, ends in enumerate(partners(self._width, kind))]
+        return listing(("pairing", "pair", "first", "second"), rows)
+
     def box(self, pairing: Pairing, dimension: int) -> QRectF:
         size = (self.width() - 2 * _MARGIN) / self._width
-        top = _TITLE if pairing == "interleaved" else self.height() - _TITLE - _CELL - 2
+        top = px(_TITLE) if pairing == "interleaved" else self.height() - px(_TITLE) - _CELL - 2
         return QRectF(_MARGIN + dimension * size, top, size, _CELL)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -43,7 +51,7 @@ class Pairings(QWidget):
         colours = theme.current()
         with QPainter(self) as painter:
             begin_small_print(painter)
-            for (pairing, title), baseline in zip(_ROWS.items(), (12, self.height() - 6), strict=True):
+            for (pairing, title), baseline in zip(_ROWS.items(), (px(12), self.height() - 6), strict=True):
                 painter.setPen(QColor(colours.text if pairing == self._pairing else colours.muted))
                 painter.drawText(_MARGIN, baseline, title + " (in use)" * (pairing == self._pairing))
             begin_small_print(painter, 9)

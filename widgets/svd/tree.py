@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
+from eigenscope.engine.figures import Listing, listing
 from eigenscope.engine.names import natural_key
 
 _NAME = Qt.ItemDataRole.UserRole
@@ -33,6 +34,11 @@ class TensorTree(QWidget):
         column.setContentsMargins(6, 0, 4, 0)
         column.addWidget(self.search)
         column.addWidget(self.tree)
+
+    def numbers(self) -> Listing:
+        return listing(
+            ("tensor", "shape"), [(name, " × ".join(map(str, shape))) for name, shape in self._shapes.items()]
+        )
 
     def display(self, shapes: Mapping[str, tuple[int, ...]], chosen: str) -> None:
         if shapes != self._shapes:
