@@ -15,7 +15,7 @@ from .engine.labelled import Labelled
 from .engine.settings import FormHints
 from .session import Session
 from .snapshot import Look, Snapshot
-from .widgets import cameras
+from .widgets import cameras, theme
 from .widgets.banner import Banner
 from .widgets.columns import Columns
 from .widgets.docks import Dock, DockArea
@@ -158,9 +158,9 @@ class Page(QFrame):
             (Panel("settings", "Settings", self.form), view.settings_share),
             (Panel("inspector", "Inspector", self.inspector), 1 - view.settings_share),
         )
-        width = max(self.width() - _SIDE_WIDTH, _SIDE_WIDTH)
+        width = max(self.width() - theme.px(_SIDE_WIDTH), _SIDE_WIDTH)
         arrangements = {
-            name: beside((split, width), (side, _SIDE_WIDTH))
+            name: beside((split, width), (side, theme.px(_SIDE_WIDTH)))
             for name, split in {"": view.arrangement, **view.alternatives}.items()
         }
         area = DockArea(arrangements, {name: state for name in arrangements if (state := self._saved_layout(name))})

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .window import Window
 
 _OPEN: list["Window"] = []  # or a window whose caller keeps no hold on it would be collected
+_NUDGE_MS = 200
 _PROBE = "from eigenscope.display import probe; probe()"
 
 
@@ -90,6 +91,13 @@ def _share_with(shell: Any, window: "Window") -> None:
     """IPython turns Qt's event loop between cells. While a cell runs, Python is as its owner set it up."""
     if not str(shell.active_eventloop).startswith("qt"):
         shell.enable_gui("qt")
+    if loop := getattr(application(), "qt_event_loop", None):
+        # Jupyter's kernel can enter Qt's loop with a cell half taken in, and would wait there for the next message.
+        from PySide6.QtCore import QTimer
+
+        (nudge := QTimer(window, interval=_NUDGE_MS)).timeout.connect(loop.quit)
+        window.closed.connect(nudge.stop)
+        nudge.start()
     hooks = {"pre_run_cell": lambda _: window.tuning.stop(), "post_run_cell": lambda _: window.tuning.start()}
     for event, hook in hooks.items():
         shell.events.register(event, hook)

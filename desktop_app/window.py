@@ -96,6 +96,10 @@ class Window(QMainWindow):
     def session(self) -> Session:
         return self.bench.session
 
+    @property
+    def is_idle(self) -> bool:
+        return self.page.is_idle and self.teacher.is_idle and not self.tasks.is_busy
+
     def show_lab(self, lab: Lab, source: Source | None = None, settings: Settings | None = None) -> None:
         self.bench.show_lab(lab, source, settings)
 

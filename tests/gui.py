@@ -10,7 +10,7 @@ import pytest
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QColor, QImage, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QStyle
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMenu, QStyle
 
 from eigenscope.display import application
 from eigenscope.engine.sources import SAMPLE
@@ -85,7 +85,7 @@ def wait_until(condition, seconds=PATIENCE):
 
 
 def settle(window):
-    wait_until(lambda: window.page.is_idle)
+    wait_until(lambda: window.is_idle)
     return window.session.shown and window.session.shown.result
 
 
@@ -165,3 +165,32 @@ def turn_to(window, topic):
     topics = window.page.topics
     click(topics, QPointF(topics.tabRect(topics.spec.choices.index(topic)).center()))
     return settle(window)
+
+
+def answer_dialog(respond):
+    def poll():
+        dialog = QApplication.activeModalWidget() or QApplication.activePopupWidget()
+        respond(dialog) if isinstance(dialog, QDialog) else QTimer.singleShot(20, poll)
+
+    QTimer.singleShot(20, poll)
+
+
+def type_name(text):
+    answer_dialog(lambda dialog: (dialog.findChild(QLineEdit).setText(str(text)), dialog.accept()))
+
+
+def press_button(text):
+    """In the next dialog."""
+    answer_dialog(lambda dialog: click(next(button for button in dialog.buttons() if button.text() == text)))
+
+
+def choose(menu, *path):
+    """Click through a real menu, by how each entry's text begins."""
+    menu.popup(menu.parentWidget().mapToGlobal(QPoint(100, 60))) if not menu.isVisible() else None
+    for text in path:
+        action = next(action for action in menu.actions() if action.iconText().startswith(text))
+        inner = next((each for each in menu.findChildren(QMenu) if each.menuAction() is action), None)
+        QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+        if inner:
+            wait_until(inner.isVisible)
+            menu = inner

@@ -48,11 +48,25 @@ class Formula(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        top = 0.0
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for line in self._lines:
-                size = line.viewBoxF().size() * theme.themes().magnification
-                scale = min(1.0, (self.width() - 6) / size.width())
-                line.render(painter, QRectF(6, top, scale * size.width(), scale * size.height()))
-                top += size.height() + 4
+            self._paint(painter, self._lines)
+
+    def paint_figure(self, painter: QPainter, sharpness: float) -> None:
+        """In SVG and PDF, Qt outlines a shape that names no stroke."""
+        ink = f'{theme.current().text}" stroke="#fff" stroke-opacity="0'
+        self._paint(
+            painter,
+            [
+                QSvgRenderer(svg.replace(f'fill="{_INK}', f'fill="{ink}').replace(_INK, theme.current().text).encode())
+                for svg in self._drawings
+            ],
+        )
+
+    def _paint(self, painter: QPainter, lines: list[QSvgRenderer]) -> None:
+        top = 0.0
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for line in lines:
+            size = line.viewBoxF().size() * theme.themes().magnification
+            scale = min(1.0, (self.width() - 6) / size.width())
+            line.render(painter, QRectF(6, top, scale * size.width(), scale * size.height()))
+            top += size.height() + 4

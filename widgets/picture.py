@@ -3,13 +3,15 @@
 Panels paint themselves, so an export is never a second copy of one. What OpenGL draws goes in as a fine image.
 """
 
+import html
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QRegion
+from PySide6.QtGui import QColor, QFont, QFontInfo, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QRegion
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit, QWidget
 
@@ -64,7 +66,7 @@ def vector_of(widget: QWidget, suffix: str, title: str, is_light: bool) -> Steps
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     device: QSvgGenerator | QPdfWriter
     if suffix == ".svg":
-        device = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the version that can clip
+        device = QSvgGenerator()  # it does not clip; asked for SVG 1.1 it does, in the wrong places
         device.setOutputDevice(buffer)
         device.setSize(widget.size())
         device.setViewBox(widget.rect())
@@ -78,7 +80,15 @@ def vector_of(widget: QWidget, suffix: str, title: str, is_light: bool) -> Steps
     device.setResolution(_DPI)
     device.setTitle(title)
     yield from _painted(widget, device, 1, min(_VECTOR_SCALE, 8192 / max(widget.width(), widget.height())), is_light)
-    return bytes(buffer.data().data())
+    data = bytes(buffer.data().data())
+    return _portable(data, widget.font()) if suffix == ".svg" else data
+
+
+def _portable(svg: bytes, font: QFont) -> bytes:
+    """Qt names a font that only it knows, and passes on control characters, which XML forbids."""
+    named, actual = (html.escape(each.family()).encode() for each in (font, QFontInfo(font)))
+    svg = svg.replace(b'font-family="%s"' % named, b'font-family="%s, sans-serif"' % actual)
+    return re.sub(rb"[\0-\x08\x0b\x0c\x0e-\x1f]", "\ufffd".encode(), svg)
 
 
 def png_of(image: QImage) -> bytes:

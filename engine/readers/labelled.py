@@ -52,6 +52,8 @@ def read_labelled(path: Path) -> Labelled:
         labels = {name: Names(texts_of(arrays[name].read())) for name in _LABELS if name in arrays}
         if min(height, width) < 1 or any(len(labels[name]) != (height, width)[_LABELS[name]] for name in labels):
             raise ValueError("its labels do not fit its shape")
+        if {"rows", "columns"} <= labels.keys() and labels["rows"].array == labels["columns"].array:
+            labels["columns"] = labels["rows"]  # by which a heatmap knows to draw square cells
         image = None
         if "image_shape" in arrays:
             down, across = map(int, arrays["image_shape"].read())

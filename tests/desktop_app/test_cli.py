@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -80,6 +81,10 @@ def test_flags_reach_the_engine(tmp_path, write, capsys):
         (["graph", "g.txt", "--directed", "--arrays", "g.txt"], "would be overwritten"),
         (["graph", "--arrays", "no/out.npz"], "there is no folder"),
         (["graph", "--figure", "out.doc"], r"\.png"),
+        (["faces", "--figure", "out.gif"], "nothing plays"),
+        (["faces", "--figure", "out.svg", "--panel", "none"], "no panel 'none'; the lab has rebuilding"),
+        (["faces", "--figure", "out.svg", "--panel", "confusion"], "nothing to show"),
+        (["faces", "--look", "{"], "--look cannot be read"),
     ],
 )
 def test_bad_input_exits_2_and_names_the_cause(arguments, message, write, monkeypatch, capsys):
@@ -147,3 +152,27 @@ def test_what_a_worker_preloads_imports_no_qt():
     run = python("-c", script)
     assert "vispy.gloo" in run.stdout
     assert "PySide6" not in run.stdout
+
+
+@pytest.mark.skipif(not shutil.which("Xvfb"), reason="Xvfb is not installed")
+def test_a_figure_needs_no_display_but_says_so_when_it_needs_xvfb(tmp_path):
+    arguments = (
+        "-m",
+        "eigenscope",
+        "gemm",
+        "--way",
+        "outer",
+        "--figure-size",
+        "300",
+        "200",
+        "--figure",
+        tmp_path / "a.gif",
+    )
+    bare = {"DISPLAY": None, "WAYLAND_DISPLAY": None, "QT_QPA_PLATFORM": None}
+    run = python(*arguments, **bare)
+    assert run.returncode == 0, run.stderr
+    with Image.open(tmp_path / "a.gif") as film:
+        assert (film.size, film.n_frames) == ((300, 200), 7)
+    run = python(*arguments, **bare, PATH=str(tmp_path))
+    assert run.returncode == 1
+    assert "apt-get install xvfb" in run.stderr

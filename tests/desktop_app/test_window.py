@@ -2,13 +2,28 @@ import threading
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication
 
 from eigenscope.labs import LABS
 from eigenscope.widgets import theme
-from tests.gui import LEFT, blue, click, drag, drag_slider, pixels, press, rgb, settle, show, type_into, wait_until
+from tests.gui import (
+    LEFT,
+    answer_dialog,
+    blue,
+    click,
+    drag,
+    drag_slider,
+    pixels,
+    press,
+    rgb,
+    settle,
+    show,
+    type_into,
+    type_name,
+    wait_until,
+)
 from tests.tiny_models import save_tiny
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
@@ -21,18 +36,6 @@ def drop(window, path):
     QApplication.sendEvent(window, QDragEnterEvent(QPointF(400, 300), *rest))
     QApplication.sendEvent(window, QDropEvent(QPointF(400, 300), *rest))
     return settle(window)
-
-
-def answer_dialog(respond):
-    def poll():
-        dialog = QApplication.activeModalWidget()
-        respond(dialog) if dialog else QTimer.singleShot(20, poll)
-
-    QTimer.singleShot(20, poll)
-
-
-def type_name(text):
-    answer_dialog(lambda dialog: (dialog.findChild(QLineEdit).setText(str(text)), dialog.accept()))
 
 
 @pytest.mark.parametrize("choice", ["light", "dark"])
@@ -224,4 +227,5 @@ def test_save_picture(window, tmp_path):
     show(window, "rope")
     type_name(tmp_path / "scores")
     window.commands["save_picture"].trigger()
+    settle(window)
     assert (tmp_path / "scores.png").read_bytes().startswith(b"\x89PNG")

@@ -51,11 +51,11 @@ class Axes:
             painter.drawText(box, _RIGHT, self._elided(text, self._row_room))
         painter.setPen(QColor(colours.text if matrix.columns.labels else colours.muted))
         spacing = self._metrics.horizontalAdvance(str(image_width or matrix.columns.size)) * 1.6 + 8
-        for column, text in self._ticks(
-            matrix.columns, cells.left(), cells.right(), frame.cell_width, image_width, spacing
-        ):
+        ticks = self._ticks(matrix.columns, cells.left(), cells.right(), frame.cell_width, image_width, spacing)
+        widest = max((self._metrics.horizontalAdvance(text[:40]) for _, text in ticks), default=0)
+        for column, text in ticks:
             anchor = QPointF(frame.box(0, column).center().x(), plot.bottom() + _GAP)
-            if matrix.columns.labels and self._metrics.horizontalAdvance(text) + 4 > min(frame.cell_width, 100):
+            if matrix.columns.labels and widest + 4 > min(frame.cell_width, 100):
                 box = QRectF(-self._column_room, -px(_LINE) / 2, self._column_room, px(_LINE))
                 _draw_upright(painter, anchor, box, _RIGHT, self._elided(text, self._column_room))
             else:

@@ -236,7 +236,7 @@ class Heatmap(Canvas):
         if self._colours is not (table := colours_for(matrix)):
             self._colours, quad["u_colours"] = table, gloo.Texture2D(table[None], interpolation="linear")
         quad["u_limits"], quad["u_power"] = matrix.limits, matrix.power
-        quad["u_blank"] = theme.rgb(colours.panel)
+        quad["u_blank"], quad["u_pixel"] = theme.rgb(colours.panel), width / self.width()
         quad["u_hatch"] = theme.rgb(colours.panel if matrix.image_shape else colours.border)
         for tile, texture in self._store.cover(self._wanted(), self._cells):
             # Clipping here, in float64, keeps cells sharp a million rows in.
@@ -298,7 +298,7 @@ class Heatmap(Canvas):
             range(int(cells.top()), math.ceil(cells.bottom())), range(int(cells.left()), math.ceil(cells.right()))
         ):
             value = self._store.exact_value(row, column)
-            if value is not None and math.isfinite(value):
+            if value is not None and math.isfinite(value) and frame.plot.contains(frame.box(row, column).center()):
                 is_pale = table[round(255 * share_of(matrix, value)), :3] @ (0.3, 0.59, 0.11) > 135
                 is_zero = round(value, decimals) == 0  # these fade, so that the others stand out
                 painter.setPen(theme.faded("black" if is_pale else "white", 0.3 if is_zero else 1))
