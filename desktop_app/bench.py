@@ -103,9 +103,7 @@ class Bench(QStackedWidget):
 
     def shut(self) -> None:
         for page in (*self.pages.values(), *self._retired):
-            if page.area:
-                page.area.park()
-            page.session.close()
+            page.shut()
 
     def _add(self, lab: Lab) -> Page:
         waiting = self._waiting.pop(lab.name, None)
@@ -126,7 +124,8 @@ class Bench(QStackedWidget):
 
     def _clear_away(self) -> None:
         """A page goes once its jobs have, so that nothing waits for them."""
-        for page in [page for page in self._retired if page.session.jobs.is_idle]:
-            self._retired.remove(page)
-            page.session.close()
+        done = [page for page in self._retired if page.session.jobs.is_idle]
+        self._retired = [page for page in self._retired if page not in done]
+        for page in done:
+            page.shut()
             page.deleteLater()

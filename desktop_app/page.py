@@ -146,6 +146,15 @@ class Page(QFrame):
             takers[-1 if dock.objectName() != "settings" else 0].setFocus(Qt.FocusReason.TabFocusReason)
         return bool(takers)
 
+    def shut(self) -> None:
+        """For good. It waits for the jobs."""
+        self.session.close()
+        if self.area:
+            self.area.park()
+        for widget in self.findChildren(QWidget):
+            if release := getattr(widget, "release_gl", None):
+                release()
+
     def toggle_columns(self) -> None:
         self.shows_columns = not self.shows_columns
         self._on_changed()

@@ -124,6 +124,16 @@ class Canvas(QWidget):
         size = self.size() * self.devicePixelRatioF()
         return size.width(), size.height()
 
+    def release_gl(self) -> None:
+        """Canvases share their objects, so the driver keeps those of one that has gone. vispy has no call for this."""
+        self.gl.events.draw.block()
+        if self.gl.native.isValid():
+            self.gl.set_current()
+            objects = self.gl.context.shared.parser._objects
+            for each in objects.values():
+                getattr(each, "delete", bool)()
+            objects.clear()
+
     def redraw(self) -> None:
         self.gl.update()
         self.overlay.update()

@@ -84,6 +84,10 @@ class Scene(Canvas):
         self._next_part.stop()
         super().redraw()
 
+    def release_gl(self) -> None:
+        self._is_drawn = False  # so that no timer refines the picture
+        super().release_gl()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self.moved()
