@@ -144,6 +144,16 @@ class AttentionResult(Result):
             ]
         return summary
 
+    def facts(self) -> dict[str, Any]:
+        """Of the telling query."""
+        (queries, keys), row = self.axes, self.telling_query
+        weights = self.map.weights(slice(row, row + 1))[0]
+        return {
+            "query": queries.labels[row],
+            "top_key": keys.labels[int(weights.argmax())],
+            "top_weight": float(weights.max()),
+        }
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         queries, keys = self.map.shape
         require_memory(4 * queries * keys, CPU, f"the whole map of {keys:,} tokens")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch.nn.functional import normalize
 
 from ..checks import Check
 from ..clouds import Cloud
@@ -109,6 +110,18 @@ class EmbeddingsResult(Result):
                 for term in found.terms
             ]
         return summary | dict(vectors.summary)
+
+    def facts(self) -> dict[str, Any]:
+        kept = self.fit.pca.explained_variance_ratio.cumsum(0)
+        facts: dict[str, Any] = {"kept_by_three": float(kept[:3][-1]), "half_needs": int((kept < 0.5).sum()) + 1}
+        found, groups = self.found, self.vectors.attributes.get("group")
+        if found and len(found.own_rows) == 1 and isinstance(groups, Names):
+            group = groups[found.own_rows[0]]
+            facts |= {"group": group, "neighbours_in_group": sum(groups[row] == group for row in found.rows.tolist())}
+        if isinstance(self.comparison, Comparison) and (count := len(self.comparison.rows)) > 1:
+            units = normalize(self.comparison.rows)  # the square of their sum adds up every cosine
+            facts["mean_cosine"] = float(units.sum(0).square().sum() - units.square().sum()) / (count * (count - 1))
+        return facts
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         arrays = {

@@ -69,6 +69,13 @@ class FacesResult(Result):
             **self.topic.summary(),
         }
 
+    def facts(self) -> dict[str, Any]:
+        return {
+            "pixels": self.topic.basis.x.shape[1],
+            "first_share": float(self.pca.explained_variance_ratio[0]),
+            "first_deviations": float(self.topic.codes[0] / self.pca.variances[0].sqrt()),
+        }
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         shape = self.topic.basis.shape
         return {

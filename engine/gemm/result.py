@@ -56,6 +56,19 @@ class Animated(_Gemm):
     def summary(self) -> dict[str, Any]:
         return {"gflops": None}
 
+    def facts(self) -> dict[str, Any]:
+        (a, b), c, moves = self.working.factors, self.working.c, moves_of(self.working.way)
+        height, depth, width = (part.stop - part.start for part in moves[0])
+        return {
+            "size": SIZE,
+            "moves": len(moves),
+            "largest": int((a @ b).max()),
+            "rank": int(torch.linalg.matrix_rank(c.nan_to_num())),
+            "multiplications": height * depth * width,
+            "reads": depth * (height + width),
+            "writes": height * width,
+        }
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         return dict(zip("abc", map(to_host, (*self.working.factors, self.working.c)), strict=True))
 

@@ -39,6 +39,7 @@ from .verify import rank_check
 
 _TABLE_SETTINGS = {"header", "adjacency", "source_column", "target_column", "decimal", "sheet"}
 _TOP = 10
+_SETTLED = 0.01
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,22 @@ class GraphResult(Result):
             summary["cluster_sizes"] = clusters.labels[clusters.labels >= 0].bincount().tolist()
             summary["eigenvalues"] = clusters.spectrum.values[: len(clusters.centres)].tolist()
         return summary
+
+    def facts(self) -> dict[str, Any]:
+        facts = {
+            "even_share": 1 / len(self.rank),
+            "restart_chance": 1 - self.settings.damping,
+            "restart_nodes": int(self.ranks.surfer.restart.count_nonzero()),
+        }
+        return facts | ({"settles_at": self._settles_at} if self.settings.topic == "power" else {})
+
+    @cached_property
+    def _settles_at(self) -> int:
+        """The first step of the power iteration whose residual is under `_SETTLED`."""
+        surfer, rank, step = self.ranks.surfer, self.ranks.surfer.after(0), 0
+        while torch.dist(following := surfer.step(rank), rank, 1) >= _SETTLED:  # at most 2dᵗ, so this ends
+            rank, step = following, step + 1
+        return step
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         arrays = {"nodes": self.edges.names.to_numpy(), "pagerank": to_host(self.rank)}

@@ -102,6 +102,14 @@ class MvpResult(Result):
             "diagnosis": found and {"cause": found.cause, "message": found.message, "fix": found.changes},
         }
 
+    def facts(self) -> dict[str, Any]:
+        pipeline, local = self.pipeline, self.mesh.local[self.probes]
+        return {
+            **{name: getattr(pipeline, name).tolist() for name in ("model", "view", "projection")},
+            "clipped_share": float(pipeline.outside(local).any(1).float().mean()),
+            "w_range": [float(end) for end in pipeline.coordinates(local, "clip")[:, 3].aminmax()],
+        }
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         pipeline = self.pipeline
         clip = transform(pipeline.combined, self.mesh.local) if self.clip is None else self.clip

@@ -189,6 +189,10 @@ class NetworkResult(Result):
             }
         return summary
 
+    def facts(self) -> dict[str, Any]:
+        sizes = self.gallery.gradient_sizes if self.gallery else {}
+        return {"first_over_last": {name: each[0] / each[-1] for name, each in sizes.items() if each[-1]}}
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         if self.contest:
             return {"signal": self.contest.signal.values, "held_out": self.run.data.held, **self.racing.curves}

@@ -188,6 +188,15 @@ class RatingsResult(Result):
                 ]
         return summary | {"rmse": held_out, "training_rmse": training}
 
+    def facts(self) -> dict[str, Any]:
+        ratings, genres = self.ratings, self.ratings.genres
+        facts: dict[str, Any] = {"known_share": len(ratings.triples) / (len(ratings.users) * len(ratings.items))}
+        if genres and self.settings.topic == "recommend":
+            genre = genres[self.chosen]
+            alike = sum(genres[item] == genre for item, _ in self.similar)
+            facts |= {"title": ratings.titles[self.chosen], "genre": genre, "similar_in_genre": alike}
+        return facts
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         """In the ratings' own units."""
         arrays, known = {"mean": np.array(self.run.known.mean)}, self.run.known

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -63,6 +64,17 @@ class Turning(RopeResult):
         turned = rotate((vectors / vectors.norm(dim=1).max())[:, None], places, theta, "half")  # (2, places, 2)
         points = torch.cat([(2 * (places - start) / size - 1).expand(2, -1)[..., None], turned], dim=2)
         return Helix(pair, (start, start + size), points[:, :-2], torch.stack([points[0, -2], points[1, -1]]))
+
+    def facts(self) -> dict[str, Any]:
+        (m, n), frequencies = self.positions(), self.rotor.frequencies
+        added = self._slid(n)[2]
+        return {
+            "distance": m - n,
+            "score": float(self.rotor.score_at(range(m - n, m - n + 1))),
+            "added_range": [float(added.min()), float(added.max())],
+            "degrees_apart": ((m - n) * frequencies).rad2deg().tolist(),
+            "slowest_turns": float(frequencies.min()) * (self.setup.length - 1) / math.tau,
+        }
 
     def figures(self, selection: Selection | None = None) -> dict[str, Figure]:
         return {"scores": self.scores, "distance": self._by_distance}

@@ -55,6 +55,11 @@ class MatrixResult(Result):
     def summary(self) -> dict[str, Any]:
         return {"shape": list(self.part.factored.a.shape), **self.part.summary()}
 
+    def facts(self) -> dict[str, Any]:
+        part = self.part
+        facts = {"sigma": part.svd.values[:3].tolist(), "cells": part.factored.a.numel()}
+        return facts | ({"solution_norm": float(part.x.norm())} if isinstance(part, Solving) else {})
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {"singular_values": to_host(self.part.svd.values), **self.part.arrays()}
 
