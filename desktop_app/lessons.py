@@ -115,7 +115,8 @@ class Figures:
             if isinstance(value := self[match[1]], str):
                 return value
             try:
-                return format(value, match[2] or ("," if isinstance(value, int) else ".4g")).replace("-", "−")
+                text = format(value, match[2] or ("," if isinstance(value, int) else ".4g"))
+                return re.sub(r"^-(?=[0.]+%?$)", "", text).replace("-", "−")
             except (TypeError, ValueError):
                 return match[0]
 

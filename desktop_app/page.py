@@ -134,7 +134,7 @@ class Page(QFrame):
     def focus_setting(self, name: str) -> None:
         assert self.area
         self.area.bring_up("settings")
-        self.form.reveal(name)
+        self.form.reveal(name, True)
 
     def focus_panel(self, dock: Dock) -> bool:
         """Returns whether it has anything to take the keyboard."""

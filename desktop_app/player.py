@@ -79,7 +79,7 @@ class Player(QObject):
         if (run := self.run) is None or (step == self.chosen_step and not self.is_playing):
             return
         if step is None and not run.pace:
-            return self.play()
+            return None if self.is_playing else self.play()
         self.pause()
         self._jobs.submit(self, partial(state_at, run, step), self._show)
 

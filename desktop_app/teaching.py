@@ -171,9 +171,13 @@ class Teacher(QObject):
         session, result = page.session, page.session.result
         if not (result and session.shown) or page.is_restoring or (step.question is None and "{" not in step.text):
             return
+        if any(session.jobs.is_busy(player) and not player.is_playing for player in session.players):
+            return  # a run is on its way to the step's start
         state = (result, session.shown.document.settings, session.selection, session.player.step_count)
 
         def show(figures: Figures) -> None:
+            for name in step.question.solution.settings if step.question and not self._figures else ():
+                page.form.reveal(name)
             self._figures, self.is_answered = figures, bool(step.question and figures.meet(step.question.goal))
             self._show()
 

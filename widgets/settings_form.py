@@ -67,17 +67,18 @@ class SettingsForm(QScrollArea):
     def specs_in_use(self) -> list[Spec]:
         return [control.spec for name, control in self.controls.items() if name not in self._unused]
 
-    def reveal(self, name: str) -> None:
-        """Unfold a setting's group, and give it the keyboard."""
-        control = self.controls[name]
+    def reveal(self, name: str, is_focused: bool = False) -> None:
+        """Unfold a setting's group, and scroll to it."""
+        if not (control := self.controls.get(name)):  # a topic
+            return
         if heading := self.headings.get(control.spec.style.group):
             heading.setChecked(True)
         fields = [
             w for w in control.findChildren(QWidget) if w.isVisible() and w.focusPolicy() != Qt.FocusPolicy.NoFocus
         ]
-        self.activateWindow()
         QTimer.singleShot(0, self, lambda: self.ensureWidgetVisible(control))
-        if fields:
+        if fields and is_focused:
+            self.activateWindow()
             fields[0].setFocus(Qt.FocusReason.TabFocusReason)
 
     def _show_rows(self) -> None:
