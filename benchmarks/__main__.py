@@ -5,7 +5,7 @@ import os
 from importlib import import_module
 
 ENGINE = ("pagerank", "clusters", "layout", "pca", "vectors", "training", "factoring", "attention", "rope", "meshes")
-WINDOW = ("startup", "interaction", "drawing", "browsing", "panning", "orbiting", "watching")
+WINDOW = ("startup", "interaction", "drawing", "browsing", "panning", "orbiting", "watching", "stalls")
 ON_REQUEST = ("huge_graph",)
 
 

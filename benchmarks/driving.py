@@ -12,6 +12,7 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
 from eigenscope.display import application
+from eigenscope.interpreter import limit_arenas
 from eigenscope.labs import LABS
 from eigenscope.preferences import Preferences
 from eigenscope.window import Window
@@ -19,6 +20,7 @@ from eigenscope.window import Window
 
 @contextmanager
 def opened_window(device: str, lab: str = "mvp") -> Iterator[Window]:
+    limit_arenas()
     app = application()
     with tempfile.TemporaryDirectory() as folder:
         window = Window(Preferences(Path(folder, "preferences.ini")), device)

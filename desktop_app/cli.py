@@ -90,8 +90,10 @@ def _run_window(
     labs: list[Lab], source: Source | None, settings: Settings | None, device: str, look: Look | None = None
 ) -> int:
     app = application()
+    from .interpreter import limit_arenas
     from .launch import open_window
 
+    limit_arenas()
     window = open_window(labs, source, settings, device, look)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     return app.exec()

@@ -1,5 +1,6 @@
 """Sets Python up for a GUI thread beside workers, and back again."""
 
+import ctypes
 import gc
 import sys
 from contextlib import ExitStack
@@ -11,6 +12,13 @@ _INTERVAL_MS = 500
 _TICKS_PER_FULL_COLLECTION = 240
 # Every torch call gives up the interpreter lock. At the default of 5 ms, getting it back costs more than the maths.
 _SWITCH_SECONDS = 0.0002
+_M_ARENA_MAX, _ARENAS = -8, 4
+
+
+def limit_arenas() -> None:
+    """For a process of our own. glibc gives new threads new arenas, and each keeps tens of megabytes that are free."""
+    if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
+        set_option(_M_ARENA_MAX, _ARENAS)
 
 
 class InterpreterTuning(QObject):

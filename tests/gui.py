@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMenu, QStyle
 
 from eigenscope.display import application
 from eigenscope.engine.sources import SAMPLE
+from eigenscope.interpreter import limit_arenas
 from eigenscope.labs import LABS
 from eigenscope.preferences import Preferences
 from eigenscope.widgets import theme
@@ -27,6 +28,7 @@ PATIENCE = float(os.environ.get("EIGENSCOPE_TEST_PATIENCE", "120"))  # seconds
 @pytest.fixture(scope="session")
 def qapp():
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    limit_arenas()
     return application()
 
 
