@@ -4,7 +4,7 @@ import ctypes
 import math
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -44,14 +44,24 @@ def free_bytes(device: torch.device) -> int:
     if device.type == "cuda":
         reusable = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         return torch.cuda.mem_get_info(device)[0] + reusable
-    return psutil.virtual_memory().available
+    return max(min([psutil.virtual_memory().available, *_room_under_limits()]), 0)
+
+
+def _room_under_limits() -> Iterator[int]:
+    """What `ulimit -v` and `ulimit -d` leave, as batch systems set them."""
+    if sys.platform == "linux":
+        import resource
+
+        for kind, used in ((resource.RLIMIT_AS, "vms"), (resource.RLIMIT_DATA, "data")):
+            if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+                yield limit - getattr(psutil.Process().memory_info(), used)
 
 
 def require_memory(needed: float, device: torch.device, work: str) -> None:
     """Refuse work that cannot fit before it starts."""
     free = free_bytes(device)
     if needed > free:
-        raise InputError(f"{work} needs {needed / 1e9:,.1f} GB, and {device} has {free / 1e9:,.1f} GB free")
+        raise InputError(f"{work} needs {min(needed, 1e30) / 1e9:,.1f} GB, and {device} has {free / 1e9:,.1f} GB free")
 
 
 def release_freed_memory() -> None:

@@ -1,5 +1,6 @@
 """Many texts, held in Arrow so that a million of them are not a million Python objects."""
 
+import csv
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from .devices import CPU, require_memory
+from .errors import InputError
 
 _SCANS = 12
 
@@ -53,6 +55,14 @@ class Names(Sequence[str]):
         return np.array(self[:], dtype=str)
 
 
+def listed_in(text: str) -> list[str]:
+    """Names that were typed as one line of CSV."""
+    try:
+        return next(csv.reader([text], skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"names are listed apart by commas, and {text[:40]!r} is not") from error
+
+
 def natural_key(name: str) -> list[str | int]:
     """Sorts 2 before 10, whatever the case."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name.lower()))]
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d{1,99})", name.lower()))]

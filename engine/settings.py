@@ -1,5 +1,6 @@
 """A lab declares its settings once; the form, the flags, validation and undo all read that declaration."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from types import NoneType, UnionType
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from .errors import InputError
 
 Vector = tuple[float, float, float]
+_SURROGATE = re.compile("[\ud800-\udfff]")
 Kind = Literal["flag", "choice", "integer", "integers", "number", "vector", "text"]
 
 
@@ -80,6 +82,10 @@ class Settings(BaseModel):
     @classmethod
     def of(cls, **values: Any) -> Self:
         """Validate values, naming the first bad one."""
+        for spec in cls.specs():
+            # Python keeps a command line's undecodable bytes as surrogates, which only a file's name may hold.
+            if isinstance(text := values.get(spec.name), str) and not spec.style.is_path and _SURROGATE.search(text):
+                raise InputError(f"{spec.name} holds bytes that are not UTF-8")
         try:
             return cls(**values)
         except ValidationError as error:

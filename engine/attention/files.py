@@ -16,6 +16,7 @@ from ..models import visible
 from ..progress import Progress
 from ..prompts import Patches, Tokens
 from ..readers.tensors import read_tensors
+from ..readers.text import parse_json
 from ..settings import require_index
 from ..transformer.capture import Capture, Layer, Prediction, StoredLayer
 from ..transformer.head import Mask
@@ -77,7 +78,7 @@ def open_file(path: Path, labels: str | None, causal: bool | None, device: torch
                 {name.lower(): tensor for name, tensor in tensors.items()}, labels or texts.get("tokens"), causal
             )
         try:
-            return _capture(json.loads(texts[_KEY]), tensors)
+            return _capture(parse_json(texts[_KEY], "the capture is damaged"), tensors)
         except InputError:
             raise
         except (ValueError, LookupError, TypeError, RuntimeError) as error:
@@ -87,7 +88,7 @@ def open_file(path: Path, labels: str | None, causal: bool | None, device: torch
 def _chosen_layers(chosen: str | None, count: int) -> set[int]:
     wanted: set[int] = set()
     for part in re.split(r"[,\s]+", chosen.strip()) if chosen else [f"0-{count - 1}"]:
-        ends = re.fullmatch(r"(\d+)(?:-(\d+))?", part)
+        ends = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", part)
         if not ends or int(ends[2] or ends[1]) < int(ends[1]):
             raise InputError(f"{part!r} is no layer or range of layers, such as 3 or 4-7")
         require_index("layer", int(ends[2] or ends[1]), count)
@@ -192,8 +193,8 @@ def _tokens(listed: str | None, count: int) -> Tokens:
     if not listed:
         return Tokens(list(range(count)), [str(index) for index in range(count)])
     try:
-        labels = json.loads(listed)
-    except json.JSONDecodeError:  # [CLS] on a line of its own opens as JSON does
+        labels = parse_json(listed)
+    except InputError:  # [CLS] on a line of its own opens as JSON does
         labels = None
     labels = list(map(str, labels)) if isinstance(labels, list) else listed.removesuffix("\n").split("\n")
     if len(labels) != count:

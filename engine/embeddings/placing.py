@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..names import Names
 from ..pca import Pca, along
 from ..progress import Progress
-from ..readers.words import Array
+from ..readers.words import Array, is_count
 from .search import Space
 
 MOST_TSNE_ROWS = {2: 200_000, 3: 20_000}
@@ -79,7 +79,7 @@ def by_axes(fit: Fit, space: Space, axes: list[str | None]) -> Placing:
                 raise InputError(f"{ends[0]!r} and {ends[1]!r} are the same point, so they make no axis")
             directions.append(normalize(end - start, dim=0))
             titles.append(f"{ends[0][:20]} → {ends[1][:20]}")
-        elif text.isdecimal() and 0 < int(text) <= len(ratios):
+        elif is_count(text) and 0 < int(text) <= len(ratios):
             directions.append(fit.pca.components[int(text) - 1])
             titles.append(f"PC{int(text)}: {float(ratios[int(text) - 1]):.1%}")
         elif axis:

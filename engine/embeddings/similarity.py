@@ -1,6 +1,5 @@
 """The cosines among a few rows or words."""
 
-import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..matrix import Axis, Matrix, dense
-from ..names import Names
+from ..names import Names, listed_in
 from ..readers.words import Array
 from .search import Found, Space
 
@@ -28,9 +27,7 @@ class Comparison:
     def of(cls, space: Space, words: str | None, lasso: Array | None, found: Found | None) -> Self | str:
         vectors = space.vectors
         if words:
-            listed = (
-                next(csv.reader([words.replace("\n", " ")], skipinitialspace=True)) if "," in words else words.split()
-            )
+            listed = listed_in(words.replace("\n", " ")) if "," in words else words.split()
             terms = [space.term(word.strip()) for word in listed if word.strip()] or [space.term(words)]
             return cls(
                 "the typed words", [t.word for t in terms], torch.stack([t.vector for t in terms]) - space.origin

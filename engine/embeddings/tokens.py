@@ -12,7 +12,8 @@ from .vectors import Vectors
 
 def token_table(source: Source, progress: Progress) -> Vectors:
     is_given = isinstance(source.value, tuple)
-    base = base_of(source, progress)
+    with blaming(source.location):
+        base = base_of(source, progress)
     model = Model(*source.value) if isinstance(source.value, tuple) else read_outline(base, progress)
     network = model.whole
     table, output = network.get_input_embeddings().weight, network.get_output_embeddings()

@@ -306,7 +306,7 @@ class Repairing(Rebuilding):
 def coefficients_in(text: str | None) -> dict[int, float]:
     """By component, from 0."""
     pairs = [
-        re.fullmatch(r"([1-9]\d*)=([-+]?\d{1,3}(\.\d*)?)", word) for word in (text or "").replace(",", " ").split()
+        re.fullmatch(r"([1-9]\d{0,8})=([-+]?\d{1,3}(\.\d*)?)", word) for word in (text or "").replace(",", " ").split()
     ]
     if not all(pairs):
         raise InputError(f"coefficients cannot be {text!r}: they are written as 1=2.5 3=-1")

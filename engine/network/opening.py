@@ -1,5 +1,6 @@
 """A file as rows with a target, or as a signal."""
 
+import io
 import math
 import struct
 import warnings
@@ -10,6 +11,7 @@ import numpy as np
 import pyarrow.compute as pc
 import scipy.io.wavfile
 
+from ..devices import CPU, require_memory
 from ..errors import AmbiguousInputError, InputError, blaming
 from ..explanation import counted
 from ..formats import is_idx, is_sound
@@ -25,6 +27,7 @@ from ..readers.features import (
 )
 from ..readers.idx import read_idx_pair
 from ..readers.table import Table
+from ..readers.text import read_bytes
 from ..readers.words import Array
 from ..sources import Source
 from .data import Rows, of_images
@@ -187,16 +190,18 @@ def _coded(texts: object) -> tuple[list[str], Array]:
 
 
 def _sound(path: Path) -> Signal:
+    data = read_bytes(path)  # from a file, SciPy would make room for as much as the header claims
+    require_memory(12 * len(data), CPU, "this sound")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", scipy.io.wavfile.WavFileWarning)  # of chunks that hold no sound
-            rate, samples = scipy.io.wavfile.read(path)
-    except (ValueError, EOFError, UnboundLocalError, ZeroDivisionError, struct.error) as error:
+            rate, samples = scipy.io.wavfile.read(io.BytesIO(data))
+    except (ValueError, EOFError, UnboundLocalError, ArithmeticError, TypeError, struct.error) as error:
         raise InputError(f"this is not a WAV file of plain samples ({error})") from error
     values = samples.mean(1, dtype=np.float32) if samples.ndim > 1 else samples.astype(np.float32)
     if samples.dtype.kind in "iu":
         half = 2.0 ** (8 * samples.itemsize - 1)
         values = values / half - (samples.dtype.kind == "u")
-    if not (rate and np.isfinite(values).all()):
-        raise InputError("it has no sample rate, or holds NaN or infinite samples")
+    if not (rate and len(values) and np.isfinite(values).all()):
+        raise InputError("it has no samples or no sample rate, or holds NaN or infinite samples")
     return Signal(values, "amplitude", rate)

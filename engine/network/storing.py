@@ -15,6 +15,7 @@ from ..devices import to_host
 from ..errors import InputError, blaming
 from ..names import natural_key
 from ..readers.tensors import open_arrays
+from ..readers.text import parse_json
 from ..readers.words import Array
 from ..writing import replacing
 from .activations import Activation
@@ -25,6 +26,7 @@ from .settings import Kind
 
 @dataclass(frozen=True, eq=False)
 class Stored:
+    path: Path
     network: Network
     scaling: Scaling | None
     names: dict[str, object]  # of the inputs and the classes
@@ -39,11 +41,14 @@ class Stored:
         widths, wanted = self.network.widths, (rows.x.shape[1], len(rows.classes or "y"))
         if (widths[0], widths[-1]) != wanted:
             raise InputError(
-                f"the weights go from {widths[0]} inputs to {widths[-1]}, and the data from {wanted[0]} to {wanted[1]}"
+                f"the weights in {self.path} go from {widths[0]} inputs to {widths[-1]}, "
+                f"and the data from {wanted[0]} to {wanted[1]}"
             )
         for kind, names in _names(rows).items():
             if names and self.names.get(kind) not in (None, names):
-                raise InputError(f"the weights were trained on other {kind}: {str(self.names[kind])[:150]}")
+                raise InputError(
+                    f"the weights in {self.path} were trained on other {kind}: {str(self.names[kind])[:150]}"
+                )
 
 
 def arrays_of(network: Network, data: Split) -> dict[str, Array]:
@@ -86,11 +91,11 @@ def load(path: Path, device: torch.device) -> Stored:
             and [a.shape for a in alphas] in ([], shapes[:-1])
         ):
             raise InputError("it holds no chain of weights and biases, named as in 0.weight, 0.bias, 2.weight, …")
-        if not all(np.isfinite(values).all() for values in arrays.values()):
+        if not all(np.isfinite(values.astype(np.float32)).all() for values in arrays.values()):
             raise InputError("it holds NaN or infinite values")
         about, activation = {}, None
-        with suppress(ValueError, TypeError, KeyError):
-            about = dict(json.loads(file.metadata.get("eigenscope_network", "{}")))
+        with suppress(ValueError, TypeError, KeyError, OverflowError):
+            about = dict(parse_json(file.metadata.get("eigenscope_network", "{}")))
             given = Activation(**about.get("activation", {"name": "relu"}))
             activation = Activation(
                 given.name, float(given.alpha), min(max(int(given.frequencies), 1), 8), bool(alphas)
@@ -99,7 +104,7 @@ def load(path: Path, device: torch.device) -> Stored:
             raise InputError("its description of the network is damaged")
     parts = [arrays.get(f"scaling.{part}", np.empty(0)) for part in ("mean", "scale")]
     is_scaled = all(part.shape == (weights[0].shape[1] + 1,) for part in parts) and parts[1].all()
-    return Stored(Network(weights, biases, alphas, activation), Scaling(*parts) if is_scaled else None, about)
+    return Stored(path, Network(weights, biases, alphas, activation), Scaling(*parts) if is_scaled else None, about)
 
 
 def _names(rows: Rows) -> dict[str, list[str] | None]:

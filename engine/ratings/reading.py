@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from ..errors import AmbiguousInputError, InputError, blaming
 from ..explanation import counted
 from ..names import Names
 from ..preview import Preview
+from ..readers.archives import ZIP_DAMAGE, read_member
 from ..readers.features import column_numbers
 from ..readers.table import Table, plain, read_table
 from ..readers.text import MAX_FILE_BYTES, decode, read_text
@@ -98,13 +98,16 @@ def _contents(path: Path) -> tuple[Path | str, str | None]:
         return read_text(path).replace("::", "\t") if name.endswith(".dat") else path, titles
     try:
         with zipfile.ZipFile(path) as archive:
-            members = {m.filename.rpartition("/")[2]: m for m in archive.infolist() if m.file_size < MAX_FILE_BYTES}
+            members = {m.filename.rpartition("/")[2]: m for m in archive.infolist()}
             if not (name := next((name for name in _TITLES_BESIDE if name in members), "")):
                 raise InputError(f"the zip file holds none of {', '.join(_TITLES_BESIDE)}")
             text, titles = (
-                decode(archive.read(members[key])) if key in members else "" for key in (name, _TITLES_BESIDE[name])
+                decode(read_member(archive, members[key], MAX_FILE_BYTES)) if key in members else ""
+                for key in (name, _TITLES_BESIDE[name])
             )
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+    except InputError:
+        raise
+    except ZIP_DAMAGE as error:
         raise InputError("the zip file is damaged, locked or cut short") from error
     return text.replace("::", "\t"), titles
 

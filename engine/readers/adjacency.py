@@ -1,81 +1,65 @@
 """Graphs stored as matrices. Entry (i, j) is an edge from i to j."""
 
-import io
 import re
-import zipfile
 from collections import Counter
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import scipy.io
 import scipy.sparse
 
 from ..devices import CPU, require_memory
 from ..errors import AmbiguousInputError, InputError
 from ..names import Names
 from .edges import EdgeList, Layout, bad_weight
+from .sparse import parse_market, read_sparse
 from .table import Table, plain
+from .tensors import open_arrays
 from .text import read_text
 from .words import Array
 
 _BYTES_PER_NODE, _BYTES_PER_EDGE = 200, 60
 _MOST_EDGE_COLUMNS = 4  # of numbers: two ends, a weight and a time
+_NO_MATRIX = "this is no square array, or sparse matrix from scipy.sparse.save_npz"
 _TOTALS = ("total", "totals", "sum", "grandtotal")
 
 
 def read_matrix_market(path: Path, layout: Layout) -> EdgeList:
     text = read_text(path)
-    data = f"{text.lstrip()}\n".encode()
-    try:
-        rows, columns, entries, form, kind, symmetry = scipy.io.mminfo(io.BytesIO(data))
-        _require_square((rows, columns), entries)
-        if entries > len(data):
-            raise InputError(f"the header promises {entries:,} entries: is the file cut short?")
-        matrix = scipy.sparse.coo_array(scipy.io.mmread(io.BytesIO(data), spmatrix=False))
-    except InputError:
-        raise
-    except (ValueError, OverflowError) as error:
-        raise InputError(f"this is not a whole Matrix Market file: {error}") from error
-    is_directed = symmetry == "general"
-    if form == "coordinate":  # the mirror images follow the listed entries
-        listed: Any = slice(entries)
-    else:
-        listed = slice(None) if is_directed else matrix.row >= matrix.col
+    market = parse_market(text, _require_square)
+    is_dense, is_directed = isinstance(market.matrix, np.ndarray), market.is_general
+    matrix = scipy.sparse.coo_array(market.matrix)
+    listed: Any = slice(market.entries) if is_directed or not is_dense else matrix.row >= matrix.col
 
     def place(entry: int) -> str:
         lines = (number for number, line in enumerate(text.split("\n"), 1) if re.match(r"\s*[^%\s]", line))
-        return f"line {next(islice(lines, entry + 1, None))}" if form == "coordinate" else "the matrix"
+        return "the matrix" if is_dense else f"line {next(islice(lines, entry + 1, None))}"
 
-    weights = None if kind == "pattern" else matrix.data[listed]
-    return _from_entries(
-        _numbered(rows, 1), matrix.row[listed], matrix.col[listed], weights, is_directed, layout, place
-    )
+    names, weights = _numbered(matrix.shape[0], 1), matrix.data[listed] if market.has_values else None
+    return _from_entries(names, matrix.row[listed], matrix.col[listed], weights, is_directed, layout, place)
 
 
 def read_arrays(path: Path, layout: Layout) -> EdgeList:
     """A SciPy .npz, or a square .npy."""
-    try:
-        with path.open("rb") as file:
-            if path.suffix.lower() == ".npz":
-                with np.load(file, allow_pickle=False) as archive:
-                    require_memory(4 * sum(entry.file_size for entry in archive.zip.infolist()), CPU, "this archive")
-                    _require_square(tuple(archive["shape"]), 0)
-                file.seek(0)
-                stored: Any = scipy.sparse.load_npz(file)
-                if hasattr(stored, "check_format"):
-                    stored.check_format()  # bad indices would be followed out of bounds
-            else:
-                stored = np.load(file, allow_pickle=False)
-                _require_square(stored.shape, 0)
-                stored = stored.astype(np.float64) if stored.dtype.kind in "biuf" else stored
-        matrix = scipy.sparse.coo_array(stored)
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, EOFError, NotImplementedError, zipfile.BadZipFile) as error:
-        raise InputError("this is no square array, or sparse matrix from scipy.sparse.save_npz") from error
+    with ExitStack() as stack:
+        try:
+            arrays = stack.enter_context(open_arrays(path)).arrays
+        except InputError as error:
+            raise InputError(f"{_NO_MATRIX} ({error})") from error
+        if "format" in arrays and len(arrays) > 1:
+            matrix = read_sparse(path, _require_square)
+        elif len(arrays) == 1 and (dense := next(iter(arrays.values()))).kind in "biufc":
+            _require_square(dense.shape, 0)
+            values = dense.read()
+            _require_square(dense.shape, int(np.count_nonzero(values)))
+            rows, columns = values.nonzero()
+            entries = values[rows, columns].astype(complex if dense.kind == "c" else float)
+            matrix = scipy.sparse.coo_array((entries, (rows, columns)), values.shape)
+        else:
+            raise InputError(_NO_MATRIX)
     names = _numbered(matrix.shape[0], 0)
     return _from_entries(
         names,
@@ -158,7 +142,7 @@ def _trimmed(table: Table) -> Table:
 def _require_square(shape: tuple[int, ...], entries: int) -> None:
     if len(shape) != 2 or shape[0] != shape[1] or not shape[0]:
         raise InputError(f"an adjacency matrix is square, and this is {' × '.join(map(str, shape))}")
-    require_memory(_BYTES_PER_NODE * float(shape[0]) + _BYTES_PER_EDGE * entries, CPU, f"a graph of {shape[0]:,} nodes")
+    require_memory(_BYTES_PER_NODE * shape[0] + _BYTES_PER_EDGE * entries, CPU, f"a graph of {shape[0]:,} nodes")
 
 
 def _numbered(count: int, first: int) -> Names:

@@ -18,7 +18,7 @@ from ..names import Names
 from ..preview import Preview
 from .records import rows_in_lists
 from .table import Table, plain, read_table
-from .words import Array
+from .words import Array, is_count
 
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?", ".", "inf", "-inf", "#div/0!")
 _AMOUNT = r"^[-+−]?[$€£]? ?[-+]?(\d[\d.,' \x{a0}\x{202f}’]*|[.,]\d+)([eE][-+]?\d+)?[ \x{a0}]?[%€$]?$"
@@ -187,7 +187,7 @@ def _is_label(table: Table, column: int) -> bool:
 
 def _counts_up(cells: tuple[str, ...], only_years: bool = False) -> bool:
     """As the header of numbered columns, or of years, does."""
-    numbers = [int(cell) for cell in cells[1:] if cell.isdecimal()]
+    numbers = [int(cell) for cell in cells[1:] if is_count(cell)]
     if len(numbers) < 2 or len(numbers) < len(cells) - 1:
         return False
     steps = {after - before for before, after in pairwise(numbers)}

@@ -1,7 +1,6 @@
 """glTF 2.0 scenes, text or binary, with node transforms applied."""
 
 import base64
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,13 +11,15 @@ import numpy as np
 from ..devices import CPU, require_memory
 from ..errors import InputError, blaming
 from .polygons import FileCamera, MeshFile, require_finite, triangulate, unit_colours
-from .text import decode, read_bytes
+from .text import decode, parse_json, read_bytes
 from .words import Array
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
+_MOST_UNSTORED = 1 << 20  # values of an accessor that lists only those that are not zero
+_DAMAGED = "this is not glTF 2.0, or it is damaged or cut short"
 
 Json = dict[str, Any]
 
@@ -28,8 +29,8 @@ def read_gltf(path: Path) -> MeshFile:
         return _Scene(path).flatten()
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError, ZeroDivisionError) as error:
-        raise InputError(f"this is not glTF 2.0, or it is damaged or cut short ({error})") from error
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise InputError(f"{_DAMAGED} ({error})") from error
 
 
 class _Scene:
@@ -40,10 +41,10 @@ class _Scene:
             length, json_length = np.frombuffer(data, "<u4", 2, 8).tolist()
             if length > len(data):
                 raise InputError(f"the file is cut short: it has {len(data):,} of its {length:,} bytes")
-            self.document: Json = json.loads(data[20 : 20 + json_length])
+            self.document: Json = parse_json(data[20 : 20 + json_length].decode("utf-8-sig"), _DAMAGED)
             embedded = data[28 + json_length :]
         else:
-            self.document = json.loads(decode(data))
+            self.document = parse_json(decode(data), _DAMAGED)
         if packed := _COMPRESSIONS.intersection(self.document.get("extensionsRequired", ())):
             raise InputError(f"the geometry is packed with {min(packed)}; export it without compression")
         self.buffers = [
@@ -60,7 +61,8 @@ class _Scene:
         ]
         accessors = self.document.get("accessors", ())
         total = sum(accessors[primitive["attributes"]["POSITION"]]["count"] for primitive, _ in placed)
-        require_memory(200 * total, CPU, f"a scene of {total:,} vertices")
+        corners = sum(accessors[primitive["indices"]]["count"] for primitive, _ in placed if "indices" in primitive)
+        require_memory(200 * total + 40 * corners, CPU, f"a scene of {total:,} vertices")
         vertices, faces, count = [np.empty((0, 3))], [np.empty((0, 3), np.int64)], 0
         for primitive, world in placed:
             points = self._accessor(primitive["attributes"]["POSITION"]).astype(np.float64)
@@ -129,6 +131,8 @@ class _Scene:
         accessor = self.document["accessors"][index]
         dtype = np.dtype(_COMPONENTS[accessor["componentType"]])
         shape = (accessor["count"], _WIDTHS[accessor["type"]])
+        if not 0 <= shape[0] <= max(_MOST_UNSTORED, sum(map(len, self.buffers))):
+            raise InputError(f"accessor {index} has {shape[0]:,} values, which its buffers cannot hold")
         values = self._view(accessor, dtype, shape) if "bufferView" in accessor else np.zeros(shape, dtype)
         if sparse := accessor.get("sparse"):
             index_type = np.dtype(_COMPONENTS[sparse["indices"]["componentType"]])
@@ -143,6 +147,8 @@ class _Scene:
         if len(data) < view["byteLength"]:
             raise InputError(f"buffer {view['buffer']} is cut short")
         strides = (view.get("byteStride", shape[1] * dtype.itemsize), dtype.itemsize)
+        if not (0 <= strides[0] <= len(data) + 256 and 0 <= shape[0] <= len(data)):  # NumPy's own check can overflow
+            raise InputError(f"buffer view {place['bufferView']} does not fit its accessor")
         return np.ndarray(shape, dtype, data, place.get("byteOffset", 0), strides).copy()
 
 

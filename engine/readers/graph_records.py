@@ -8,12 +8,16 @@ from dataclasses import dataclass, field
 from typing import Any
 from xml.etree import ElementTree
 
+from ..devices import CPU, require_memory
 from ..errors import InputError
+from .text import parse_json
+from .words import is_count
 
 Attributes = dict[str, Any]
 _GML_TOKEN = re.compile(r'#[^\n]*|"[^"]*"|[\[\]]|[^\s\[\]"]+|"')
 _PAJEK_TOKEN = re.compile(r'"[^"]*"|\S+')
-_MOST_PAJEK_NODES = 20_000_000
+_ANY_PAJEK_NODES = 500_000  # more are believed only of a file that is as many characters long
+_MOST_ATTRIBUTES = 1000
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,8 @@ def gml(text: str) -> Records:
         else:
             value: Any = [] if token == "[" else html.unescape(token.strip('"'))
             stack[-1].append((key, value, line))
-            stack, key = [*stack, value] if token == "[" else stack, None
+            stack += [value] * (token == "[")
+            key = None
     entries = next((value for name, value, _ in top if name == "graph" and isinstance(value, list)), None)
     if entries is None or len(stack) > 1:
         raise InputError("this is not GML, or it is cut short")
@@ -71,6 +76,7 @@ def gml(text: str) -> Records:
 def graphml(text: str) -> Records:
     root = _xml(text, "graphml")
     keys = {key.get("id"): key for key in root.iterfind("{*}key")}
+    require_few_attributes(len(keys))
     names = {ident: key.get("attr.name") or ident or "" for ident, key in keys.items()}
 
     def values(element: ElementTree.Element, kind: str) -> Attributes:
@@ -97,6 +103,7 @@ def graphml(text: str) -> Records:
 def gexf(text: str) -> Records:
     graph = _only_graph(_xml(text, "gexf"))
     declared = {(group.get("class"), key.get("id")): key for group in graph.iterfind("{*}attributes") for key in group}
+    require_few_attributes(len(declared))
 
     def values(element: ElementTree.Element, kind: str) -> Attributes:
         keys = {ident: key for (owner, ident), key in declared.items() if owner == kind}
@@ -125,8 +132,10 @@ def pajek(text: str) -> Records:
         if words[0].startswith("*"):
             section, row = words[0].lower(), 0
             if section == "*vertices" and not nodes:
-                if len(words) < 2 or not words[1].isdecimal() or int(words[1]) > _MOST_PAJEK_NODES:
-                    raise InputError(f"line {line}: *Vertices needs a count, of at most {_MOST_PAJEK_NODES:,}")
+                most = max(_ANY_PAJEK_NODES, len(text))
+                if len(words) < 2 or not is_count(words[1]) or int(words[1]) > most:
+                    raise InputError(f"line {line}: *Vertices needs a count, of at most {most:,} in a file this long")
+                require_memory(500 * int(words[1]), CPU, f"a graph of {int(words[1]):,} nodes")
                 nodes = {str(number): {} for number in range(1, int(words[1]) + 1)}
             elif section in ("*vertices", "*partition", "*vector") or (section == "*network" and nodes):
                 break  # a project file goes on with other things
@@ -151,10 +160,7 @@ def pajek(text: str) -> Records:
 
 
 def node_link(text: str) -> Records:
-    try:
-        whole = json.loads(text)
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"this is not JSON, or it is cut short: {error}") from error
+    whole = parse_json(text)
     whole = whole.get("elements", whole) if isinstance(whole, dict) else {}  # as Cytoscape nests them
     parts = (
         (whole.get("nodes", []), whole.get("links", whole.get("edges"))) if isinstance(whole, dict) else (None, None)
@@ -176,6 +182,12 @@ def node_link(text: str) -> Records:
     return records
 
 
+def require_few_attributes(count: int) -> None:
+    """Every node gets a cell for each."""
+    if count > _MOST_ATTRIBUTES:
+        raise InputError(f"it has {count:,} kinds of attribute, and the limit is {_MOST_ATTRIBUTES:,}")
+
+
 def _flat(entry: Attributes) -> Attributes:
     inner = {
         key: value
@@ -191,8 +203,10 @@ def _flat(entry: Attributes) -> Attributes:
 
 
 def _pajek_lines(text: str) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if (words := _PAJEK_TOKEN.findall(line)) and not words[0].startswith("%"):
+    number, counted_to = 1, 0
+    for line in re.finditer(r"\S[^\n]*", text):
+        number, counted_to = number + text.count("\n", counted_to, line.start()), line.start()
+        if (words := _PAJEK_TOKEN.findall(line[0])) and not words[0].startswith("%"):
             yield number, [word.strip('"') for word in words]
 
 

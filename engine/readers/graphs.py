@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..devices import CPU, require_memory
 from ..errors import InputError, blaming
 from ..explanation import counted
 from ..formats import suffix_of
@@ -42,7 +43,9 @@ def read_graph(path: Path, layout: Layout) -> EdgeList:
     with blaming(path):
         if suffix in _MATRICES:
             return _MATRICES[suffix](path, layout)
-        return _from_records(_RECORDS[suffix](read_text(path)), layout)
+        text = read_text(path)
+        require_memory(15 * len(text), CPU, "this graph")  # as Python's objects
+        return _from_records(_RECORDS[suffix](text), layout)
 
 
 def joined(edges: EdgeList, path: Path) -> EdgeList:
@@ -107,6 +110,7 @@ def _from_records(records: Records, layout: Layout) -> EdgeList:
         raise InputError("the graph has no nodes")
     names, unlisted = Names(list(index)), len(index) - len(records.nodes)
     titles = dict.fromkeys(title for _, values in records.nodes for title in values)
+    graph_records.require_few_attributes(len(titles))
     attributes = {
         title: Names(
             [None if (value := values.get(title)) is None else str(value) for _, values in records.nodes]
@@ -148,7 +152,7 @@ def _weight(link: Link, number: int, key: str) -> float:
     given = link.attributes.get(key)
     try:
         weight = 1.0 if given is None else float(given)
-    except ValueError:
+    except (ValueError, OverflowError):
         weight = math.nan
     if not 0 <= weight < math.inf:
         raise bad_weight(

@@ -4,7 +4,6 @@ import io
 import math
 import os
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +21,7 @@ from ..explanation import counted
 from ..formats import IMAGE_SUFFIXES
 from ..progress import Progress, silent
 from . import aligning
+from .archives import ZIP_DAMAGE, read_member
 from .people import natural_order, people_of
 from .pictures import NoImageError, Picture, fitted, longest_side, read_grey
 from .words import Array
@@ -101,7 +101,7 @@ def _files(path: Path, progress: Progress) -> Iterator[Files]:
         return
     try:
         archive = zipfile.ZipFile(path)
-    except zipfile.BadZipFile as error:
+    except ZIP_DAMAGE as error:
         if path.suffix.lower() == ".zip":
             raise InputError("the zip file is damaged or cut short") from error
         raise InputError(
@@ -114,13 +114,7 @@ def _files(path: Path, progress: Progress) -> Iterator[Files]:
 
 
 def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
-    if member.file_size > MAX_MEMBER_BYTES:
-        raise InputError(f"it holds more than the limit of {MAX_MEMBER_BYTES >> 20} MB")
-    try:
-        with archive.open(member) as file:
-            return io.BytesIO(file.read(member.file_size))
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
-        raise InputError("it is damaged or locked with a password") from error
+    return io.BytesIO(read_member(archive, member, MAX_MEMBER_BYTES))
 
 
 def _walk(folder: Path, progress: Progress) -> list[Path]:

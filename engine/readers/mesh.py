@@ -21,6 +21,7 @@ _READERS = {
     ".glb": read_gltf,
     ".xyz": read_xyz,
 }
+_FURTHEST = 3e38
 
 
 def read_mesh(path: Path) -> MeshFile:
@@ -30,4 +31,6 @@ def read_mesh(path: Path) -> MeshFile:
         mesh = _READERS[suffix_of(path)](path)
         if not len(mesh.vertices):
             raise InputError("the file has no vertices")
+        if not max(mesh.vertices.max(), -mesh.vertices.min()) <= _FURTHEST:
+            raise InputError(f"its coordinates go beyond {_FURTHEST:.0e}, where float32 ends")
         return mesh

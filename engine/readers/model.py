@@ -1,6 +1,5 @@
 """Loads a Hugging Face model's config, weights and tokenizer. No pickle is read and no model's code is run."""
 
-import json
 import re
 import warnings
 from collections.abc import Iterator
@@ -19,12 +18,25 @@ from ..errors import InputError, blaming
 from ..models import Model
 from ..progress import Progress
 from ..sources import Source
+from .adapters import adapter_config, adapter_weights
 from .hub import fetch
-from .text import read_text
+from .text import parse_json, read_text, require_readable
 from .weights import weight_files
 
 _LOCAL: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 _AFTER_ATTENTION = re.compile(r"pooler|classifier|^score\.|qa_outputs")
+# transformers and PEFT use a file's values unchecked, so a wrong one fails wherever it is first used.
+_UNFIT = (
+    OSError,
+    ValueError,
+    RuntimeError,
+    ImportError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    AssertionError,
+)
 _TASKS = {
     "CAUSAL_LM": "AutoModelForCausalLM",
     "SEQ_2_SEQ_LM": "AutoModelForSeq2SeqLM",
@@ -33,6 +45,7 @@ _TASKS = {
     "QUESTION_ANS": "AutoModelForQuestionAnswering",
     "FEATURE_EXTRACTION": "AutoModel",
 }
+_MOST = {r"(n|num)_(\w+_)?layers?|(en|de)coder_layers|depth": 1000, r"num_labels": 1_000_000}
 _OLDER_TOKENIZER_FILES = ("vocab.txt", "vocab.json", "merges.txt", "tokenizer.model", "spiece.model")
 
 
@@ -45,10 +58,7 @@ def read_config(source: Source, progress: Progress) -> Any:
         path = source.path if is_file else fetch(source, "config.json", progress)
         if path is None:
             raise InputError("this is not a model: it has no config.json")
-        try:
-            values = json.loads(read_text(path))
-        except json.JSONDecodeError as error:
-            raise InputError(f"this is not a model's config.json, or it is cut short: {error}") from error
+        values = parse_json(read_text(path), "this is not a model's config.json, or it is cut short")
         model_type = values.get("model_type") if isinstance(values, dict) else None
         if not isinstance(model_type, str):
             raise InputError("this is not a model's config.json: it has no model_type")
@@ -56,11 +66,27 @@ def read_config(source: Source, progress: Progress) -> Any:
             if "auto_map" in values:
                 raise InputError(f"{model_type} models need their publisher's own code, which is never run")
             raise InputError(f"the installed transformers does not know the model_type {model_type!r}")
+        _require_sound(values)
         try:
             with _quietly():
                 return CONFIG_MAPPING[model_type].from_dict(values)
         except Exception as error:  # each config class has validators, and error types, of its own
             raise InputError(f"the config is not valid: {' '.join(str(error).split())}") from error
+
+
+def _require_sound(values: dict[str, Any]) -> None:
+    """transformers makes a list or a module for each of these, and does not check the names of classes."""
+    pending = [values]
+    while pending:
+        for key, value in pending.pop().items():
+            most = next((most for pattern, most in _MOST.items() if re.fullmatch(pattern, key)), None)
+            if isinstance(value, dict):
+                pending.append(value)
+            elif most and isinstance(value, int) and value > most:
+                raise InputError(f"{key} is {value:,}, and the limit is {most:,}")
+    names = values.get("architectures") or []
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise InputError("the config is not valid: architectures must be a list of names")
 
 
 def load_model(source: Source, dtype: str, device: torch.device, progress: Progress) -> Model:
@@ -70,8 +96,8 @@ def load_model(source: Source, dtype: str, device: torch.device, progress: Progr
     with blaming(source.location):
         if source.kind == "path" and source.path.is_file():
             raise InputError("this is a single file, and a model's whole folder is needed")
-        adapter = None if fetch(source, "config.json", progress) else _read_adapter(source, progress)
-    base = Source.model(adapter["base_model_name_or_path"]) if adapter else source
+        adapter = adapter_config(source, progress)
+        base = _base(source, adapter)
     config = read_config(base, progress)
     with _loading(source):
         return _load(source, base, config, adapter, getattr(torch, dtype), device, progress)
@@ -86,8 +112,9 @@ def _loading(source: Source) -> Iterator[None]:
             raise
         except SafetensorError as error:
             raise InputError(f"the weights are damaged or cut short ({error})") from error
-        except (OSError, ValueError, RuntimeError, ImportError, KeyError) as error:
-            raise InputError(f"the model cannot be loaded: {str(error).strip().splitlines()[0]}") from error
+        except _UNFIT as error:
+            reason = str(error).strip().partition("\n")[0]
+            raise InputError(f"the model cannot be loaded: {reason}") from error
 
 
 def read_outline(source: Source, progress: Progress) -> Model:
@@ -169,28 +196,26 @@ def _auto_class(config: Any, adapter: dict[str, Any] | None) -> Any:
 
 def base_of(source: Source, progress: Progress) -> Source:
     """The model that an adapter changes; any other source is its own base."""
-    is_whole = source.kind == "memory" or source.path.is_file() or fetch(source, "config.json", progress)
-    adapter = None if is_whole else _read_adapter(source, progress)
-    return Source.model(adapter["base_model_name_or_path"]) if adapter else source
+    return _base(source, adapter_config(source, progress))
 
 
-def _read_adapter(source: Source, progress: Progress) -> dict[str, Any] | None:
-    if not (path := fetch(source, "adapter_config.json", progress)):
-        return None
-    try:
-        values = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise InputError(f"adapter_config.json is damaged or cut short: {error}") from error
-    if not isinstance(values, dict) or not isinstance(values.get("base_model_name_or_path"), str):
+def _base(source: Source, adapter: dict[str, Any] | None) -> Source:
+    if adapter is None:
+        return source
+    if (
+        not isinstance(name := adapter.get("base_model_name_or_path"), str)
+        or not name.isprintable()
+        or len(name) > 1024
+    ):
         raise InputError("adapter_config.json names no base model")
-    return values
+    with blaming("its base model"):
+        return Source.model(name)
 
 
 def _adapted(network: Any, source: Source, progress: Progress) -> Any:
     from peft import PeftModel
 
-    if not (weights := fetch(source, "adapter_model.safetensors", progress)):
-        raise InputError("the adapter has no safetensors weights; pickled ones can run code, so they are not read")
+    weights = adapter_weights(source, progress)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         adapted = PeftModel.from_pretrained(network, str(weights.parent), torch_device="cpu")
@@ -217,7 +242,17 @@ def _processor(source: Source, config: Any, reads: str, progress: Progress) -> A
         else [path for name in _OLDER_TOKENIZER_FILES if (path := fetch(source, name, progress))]
     ):
         raise InputError("the model has no tokenizer files, so it cannot read text")
-    return transformers.AutoTokenizer.from_pretrained(files[0].parent, config=config, **_LOCAL)
+    for path in files[0].parent.glob("token*.json"):
+        with blaming(path.name):
+            require_readable(path.stat().st_size)
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(files[0].parent, config=config, **_LOCAL)
+        tokenizer("a \u2603")  # some values are first used here
+    except Exception as error:
+        if type(error) is not Exception:  # the tokenizers library has no error type of its own
+            raise
+        raise InputError(f"the tokenizer is damaged: {error}") from error
+    return tokenizer
 
 
 @contextmanager

@@ -15,7 +15,7 @@ def read_off(path: Path) -> MeshFile:
     lines = Lines.of(read_text(path))
     # The counts may share the keyword's line, and ModelNet leaves out the space between them.
     opening = "\n".join(" ".join(lines.row(index)) for index in range(min(2, len(lines))))
-    header = re.match(r"(?:ST)?C?N?OFF\s*(\d+) (\d+)", opening, re.IGNORECASE)
+    header = re.match(r"(?:ST)?C?N?OFF\s*(\d{1,18}) (\d{1,18})\b", opening, re.IGNORECASE)
     if not header:
         raise InputError("this is not an OFF file: it must begin with OFF and the vertex and face counts")
     body = lines[header[0].count("\n") + 1 :]

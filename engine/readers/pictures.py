@@ -1,5 +1,6 @@
 """One image file, the right way up."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -8,13 +9,16 @@ import numpy as np
 import pi_heif
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
+from ..devices import CPU, require_memory
 from ..errors import InputError, blaming
+from .text import require_readable
 from .words import Array
 
 pi_heif.register_heif_opener()
 # Pillow would hand an EPS file to Ghostscript, which runs it.
 _FORMATS = ("PPM", "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "HEIF")
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, Image.DecompressionBombError)
+_LARGE = 1 << 24  # bytes; for less, asking what is free takes longer than decoding
 
 
 class NoImageError(InputError):
@@ -27,10 +31,22 @@ class Picture:
     side: int  # the longer one, in the file
 
 
+def _opened(file: IO[bytes]) -> ImageFile.ImageFile:
+    if (size := file.seek(0, io.SEEK_END)) > _LARGE:
+        require_readable(size)  # WebP and HEIF files are read whole
+    file.seek(0)
+    return Image.open(file, formats=_FORMATS)
+
+
+def _require_room(image: Image.Image) -> None:
+    if (size := 16 * image.width * image.height) > _LARGE:  # up to four copies in RGBA
+        require_memory(size, CPU, f"an image of {image.width:,} × {image.height:,}")
+
+
 def longest_side(file: IO[bytes]) -> int | None:
     """From the header alone."""
     try:
-        with Image.open(file, formats=_FORMATS) as image:
+        with _opened(file) as image:
             return max(image.size)
     except _DAMAGE:
         return None
@@ -39,11 +55,12 @@ def longest_side(file: IO[bytes]) -> int | None:
 def read_grey(file: IO[bytes], most: int) -> Picture:
     """Scaled down, as it is decoded where the format allows, to `most` pixels a side."""
     try:
-        with Image.open(file, formats=_FORMATS) as image:
+        with _opened(file) as image:
             if surplus := _surplus_bytes(image, file):
                 raise InputError(f"it is damaged, {surplus} bytes longer than its pixels")
             side = max(image.size)
             image.draft("L", (most * image.width // side or 1, most * image.height // side or 1))
+            _require_room(image)
             # convert("L") would clip 16-bit grey.
             white = 65535 if image.mode.startswith("I") else 1 if image.mode == "F" else 255
             is_unscaled = image.format == "TIFF" and image.mode in ("F", "I")  # nothing says what white is
@@ -80,11 +97,14 @@ def read_photo(path: Path) -> Image.Image:
     """In colour."""
     with blaming(path), path.open("rb") as file:
         try:
-            with Image.open(file, formats=_FORMATS) as image:
+            with _opened(file) as image:
+                _require_room(image)
                 ImageOps.exif_transpose(image, in_place=True)
                 is_deep = image.mode.startswith("I")
                 shallow = Image.fromarray((np.asarray(image) // 257).astype(np.uint8)) if is_deep else image
                 return shallow.convert("RGB")
+        except InputError:
+            raise
         except _DAMAGE as error:
             raise InputError("this is not an image that can be read") from error
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from .polygons import MeshFile, require_finite, triangulate, unit_colours
 from .text import decode, read_bytes
-from .words import Array, Lines
+from .words import Array, Lines, is_count
 
 _TYPES = {
     **dict.fromkeys(("char", "int8"), "i1"),
@@ -49,7 +49,7 @@ def read_ply(path: Path) -> MeshFile:
     data = read_bytes(path)
     if not re.search(rb"^format\s+binary", data[:4096], re.MULTILINE):
         data = decode(data).encode()
-    end = re.search(rb"^\s*end_header[ \t\r]*\n", data, re.MULTILINE)
+    end = re.search(rb"^[ \t\r]*end_header[ \t\r]*\n", data, re.MULTILINE)
     if not data.lstrip().lower().startswith(b"ply"):
         raise InputError("this is not a PLY file: it must begin with 'ply'")
     if not end:
@@ -59,7 +59,7 @@ def read_ply(path: Path) -> MeshFile:
 
     found: dict[str, Columns] = {}
     if is_text:
-        lines = Lines.of(data[end.end() :].decode(), header.count("\n") + 1)
+        lines = Lines.of(data[end.end() :].decode(errors="replace"), header.count("\n") + 1)
         for element in elements:
             found[element.name], lines = _text_columns(element, lines), lines[element.count :]
     else:
@@ -99,7 +99,7 @@ def _parse_header(header: str) -> tuple[bool, list[_Element]]:
             match line.lower().split():
                 case ["format", name, *_]:
                     order = _BYTE_ORDERS[name]
-                case ["element", name, count] if count.isdecimal():
+                case ["element", name, count] if is_count(count):
                     elements.append(_Element(name, int(count)))
                 case ["property", "list", length, kind, name] if _TYPES[length][0] != "f":
                     elements[-1].properties.append(_Property(name, order + _TYPES[kind], order + _TYPES[length]))

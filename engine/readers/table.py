@@ -17,21 +17,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from ..devices import CPU, require_memory
 from ..errors import AmbiguousInputError, InputError
 from ..explanation import counted
 from ..formats import RECORD_SUFFIXES, WORKBOOK_SUFFIXES, suffix_of
 from ..names import Names
 from ..preview import Preview
-from .records import read_records
+from .records import read_records, require_few_columns
 from .text import decode_with_name, read_buffer, read_text
-from .words import Array, to_numbers
+from .words import Array, is_count, to_numbers
 from .workbook import sheet_text
 
 _SEPARATORS = ("\t", ";", "|", ",", " ")  # on a tie the earlier wins: "a;b;0,5" has a decimal comma
 _SAMPLE_CHARACTERS = 1 << 15
 _MOST_TITLE_LINES = 10
 # A marker must stand apart, because names such as #python and %C3%81land are data.
-_COMMENT = re.compile(r"[#%]+(?:[ \t]|$)|sep=.$")
+_COMMENT = re.compile(r"(?<![#%])[#%]+(?:[ \t]|$)|sep=.$")
 _THOUSANDS_GAP = "(\\d)[ \u00a0\u202f'’](\\d{3})"
 _MONTH = r"(?i:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _DATE = re.compile(
@@ -129,7 +130,7 @@ class Table:
     def column_called(self, name: str) -> int:
         """A column by its name or, failing that, its number from 0."""
         index = self.find({plain(name)})
-        if index is None and name.isdecimal() and int(name) < len(self.columns):
+        if index is None and is_count(name) and int(name) < len(self.columns):
             index = int(name)
         if index is None:
             raise InputError(f"there is no column {name!r}; the columns are {', '.join(self.titles)}")
@@ -271,6 +272,7 @@ def _read(text: str, header: bool | None, known_names: Collection[str], separato
         separator == "\t" and width > 2 and ("#\t" in text or "%\t" in text)
     ):  # a marker that fills a row's first cell is data
         text = re.sub(rf"(?m)^[#%]+(?=\t[^\t\n]+(\t[^\t\n]*){{{width - 2}}}$)(?=.*\t[^\t\n]+$)", r'"\g<0>"', text)
+    require_memory(4 * len(text) + 30 * (text.count(separator) + text.count("\n")), CPU, "this table")
     text = _with_corner(text, separator, width)
     first_line, first_row = _first_row(_sample_of(text), separator, width)
     *preamble, body = text.split("\n", first_line - 1)
@@ -339,6 +341,7 @@ def _dialect(sample: str, separators: Iterable[str] = _SEPARATORS) -> tuple[str,
                 best = (rows, separator, width)
     if not best[0]:
         raise InputError("no line has two or more columns")
+    require_few_columns(best[2])
     return best[1], best[2]
 
 

@@ -1,14 +1,16 @@
 """Named arrays in .npy, .npz, .safetensors and MATLAB files, each read only when it is asked for."""
 
+import io
 import json
 import math
+import struct
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, Any
 
 import numpy as np
@@ -19,13 +21,29 @@ from torch import Tensor
 
 from ..devices import CPU, require_memory, to_host
 from ..errors import AmbiguousInputError, InputError
+from .archives import ZIP_DAMAGE, require_deflated
+from .matlab import kinds_in
 from .words import Array
+
+# NumPy parses a header as Python. h5py and SciPy report damage as whichever built-in error is nearest.
+ARRAY_DAMAGE = (
+    *ZIP_DAMAGE,
+    SafetensorError,
+    TokenError,
+    SyntaxError,
+    LookupError,
+    TypeError,
+    ArithmeticError,
+    struct.error,
+)
+_MOST_HEADER_BYTES = 1 << 14
 
 
 @dataclass(frozen=True)
 class Stored:
     shape: tuple[int, ...]
     kind: str  # NumPy's letter for it
+    itemsize: int
     read: Callable[[], Array]
 
     @property
@@ -90,7 +108,7 @@ def _as_damage() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (SafetensorError, ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+    except (*ARRAY_DAMAGE, MemoryError) as error:
         is_pickle = "Object arrays" in str(error)
         reason = (
             "it holds pickled objects, which could run code"
@@ -101,18 +119,29 @@ def _as_damage() -> Iterator[None]:
 
 
 def _stored(name: str, shape: Any, dtype: np.dtype[Any], read: Callable[[], Array]) -> Stored:
-    def guarded() -> Array:
-        require_memory(dtype.itemsize * math.prod(shape), CPU, f"the array {name}")
-        with _as_damage():
-            return read()
+    if min(shape, default=0) < 0 or not dtype.itemsize or (not math.prod(shape) and max(shape) > 1 << 24):
+        raise InputError(f"it is damaged: the array {name} is declared as {list(shape)} of {dtype}")
 
-    return Stored(tuple(shape), dtype.kind, guarded)
+    def guarded() -> Array:
+        # With room for what it becomes: Python's strings, or floats.
+        extra = 100 if dtype.kind in "US" else 0 if dtype.kind == "f" and dtype.itemsize >= 4 else 8
+        require_memory((dtype.itemsize + extra) * math.prod(shape), CPU, f"the array {name}")
+        with _as_damage():
+            values = read()
+        if values.dtype.kind == "U":
+            codes = values.ravel().view(f"{values.dtype.byteorder}u4")
+            if ((codes > 0x10FFFF) | (codes >> 11 == 0xD800 >> 11)).any():
+                raise InputError(f"it is damaged: the array {name} holds codes that are no characters")
+        return values
+
+    return Stored(tuple(shape), dtype.kind, dtype.itemsize, guarded)
 
 
 def _numpy(path: Path, stack: ExitStack) -> ArrayFile:
     def member(name: str, stream: IO[bytes]) -> Stored:
-        header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-        shape, _, dtype = header(stream)
+        opening = io.BytesIO(stream.read(_MOST_HEADER_BYTES))  # NumPy would read as much as the header claims
+        header = npy.read_array_header_1_0 if npy.read_magic(opening) == (1, 0) else npy.read_array_header_2_0
+        shape, _, dtype = header(opening)
 
         def read() -> Array:
             stream.seek(0)
@@ -126,6 +155,8 @@ def _numpy(path: Path, stack: ExitStack) -> ArrayFile:
     if is_single:
         return ArrayFile({path.stem: member(path.stem, file)})
     archive = stack.enter_context(zipfile.ZipFile(file))
+    for entry in archive.infolist():
+        require_deflated(entry)
     names = [name for name in archive.namelist() if name.endswith(".npy")]
     return ArrayFile({name[:-4]: member(name[:-4], stack.enter_context(archive.open(name))) for name in names})
 
@@ -155,20 +186,25 @@ def _matlab(path: Path, stack: ExitStack) -> ArrayFile:
         file = stack.enter_context(h5py.File(path, "r"))
         # A link or an external dataset would read other files.
         own = {name: file[name] for name in file if isinstance(file.get(name, getlink=True), h5py.HardLink)}
-        sets = {n: d for n, d in own.items() if isinstance(d, h5py.Dataset) and not (d.external or d.is_virtual)}
+        sets = {
+            n: d for n, d in own.items() if isinstance(d, h5py.Dataset) and d.shape and not (d.external or d.is_virtual)
+        }
         return ArrayFile(
             {n: _stored(n, d.shape[::-1], d.dtype, partial(lambda d: d[()].T, d)) for n, d in sets.items()}
         )
+    with path.open("rb") as stream:
+        kinds = list(kinds_in(stream))
     try:
         listed = scipy.io.whosmat(path)
-    except (scipy.io.matlab.MatReadError, TypeError, IndexError) as error:
+    except scipy.io.matlab.MatReadError as error:
         raise ValueError from error
 
-    def read(name: str) -> Array:
-        values: Array = scipy.io.loadmat(path, variable_names=[name])[name]
-        return values
+    def read(name: str, kind: str) -> Array:
+        if kind == "O":
+            raise InputError(f"{name} is a cell, a struct, or sparse or complex, and only plain arrays are read")
+        return np.asarray(scipy.io.loadmat(path, variable_names=[name])[name])
 
-    kinds: dict[str, Any] = {"char": "U1", "cell": object, "struct": object, "sparse": object, "object": object}
-    return ArrayFile(
-        {n: _stored(n, shape, np.dtype(kinds.get(kind, float)), partial(read, n)) for n, shape, kind in listed}
-    )
+    arrays: dict[str, Stored] = {}
+    for (name, shape, _), kind in zip(listed, kinds, strict=True):
+        arrays.setdefault(name, _stored(name, shape, np.dtype(kind), partial(read, name, kind)))  # as loadmat does
+    return ArrayFile(arrays)

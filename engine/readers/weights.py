@@ -1,6 +1,5 @@
 """Single tensors of a model, read without the rest."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from ..errors import InputError
 from ..progress import Progress
 from ..sources import Source
 from .hub import fetch
-from .text import read_text
+from .text import parse_json, read_text
 
 _WHOLE, _INDEX = "model.safetensors", "model.safetensors.index.json"
 
@@ -39,7 +38,7 @@ def _shards(source: Source, progress: Progress) -> dict[str, str]:
     if not (index := fetch(source, _INDEX, progress)):
         raise InputError("the model has no safetensors weights; pickled ones can run code, so they are not read")
     try:
-        return {name: str(shard) for name, shard in json.loads(read_text(index))["weight_map"].items()}
+        return {name: str(shard) for name, shard in parse_json(read_text(index))["weight_map"].items()}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{_INDEX} is damaged or cut short") from error
 

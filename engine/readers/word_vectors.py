@@ -18,13 +18,13 @@ from ..errors import InputError
 from ..explanation import counted
 from ..names import Names
 from ..progress import Progress
-from .text import decode, read_text, unpacked
+from .text import decode, is_packed, read_text, unpacked
 from .words import Array
 
 _OPENING, _PIECE = 1 << 18, 1 << 22  # bytes
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 _LEAST_PLAIN_WIDTH = 8  # with tabs or with no words, anything narrower is left to the table importer
-_NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def read_word_vectors(path: Path, progress: Progress) -> tuple[Names | None, Arr
         return None
     words: list[bytes] = []
     numbers = bytearray()  # which grows in place
-    size = 0 if recoded or path.suffix in (".gz", ".bz2") else path.stat().st_size
+    size = 0 if recoded or is_packed(path) else path.stat().st_size
     with pa.BufferReader(recoded) if recoded else unpacked(path) as stream:
         stream.read(form.start)
         for some_words, some_numbers in (_binary if form.is_binary else _text)(stream, form):

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ..devices import CPU, require_memory
 from ..errors import InputError
 
 Array = NDArray[Any]
@@ -35,6 +36,11 @@ def to_numbers(words: Any, dtype: type[np.generic], line_of: Callable[[int], int
     raise InputError(f"line {line_of(bad)}: {words[bad].as_py()[:40]!r} is not {expected}")
 
 
+def is_count(word: str) -> bool:
+    """Whether `int` takes it, and gives what fits 64 bits."""
+    return word.isdecimal() and len(word) < 19
+
+
 def ranges(starts: Array, counts: Array) -> Array:
     """start, start + 1, … for each start and count, joined."""
     joined: Array = np.repeat(starts - (np.cumsum(counts) - counts), counts)
@@ -53,6 +59,7 @@ class Lines:
 
     @classmethod
     def of(cls, text: str, first_line: int = 1) -> Self:
+        require_memory(4 * len(text) + 60 * text.count("\n"), CPU, "splitting its lines")
         lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").values
         if pc.any(pc.match_substring(lines, "#")).as_py():
             lines = pc.list_element(pc.split_pattern(lines, "#", max_splits=1), 0)

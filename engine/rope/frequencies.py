@@ -35,7 +35,7 @@ class Scheme:
 
 
 def positive(key: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < math.inf:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < 1e100:
         raise InputError(f"{key} must be a positive number, and it is {value!r}")
     return value
 

@@ -15,6 +15,7 @@ HALF_TYPES = frozenset(
     gpt_oss smollm3 glm4_moe""".split()  # noqa: SIM905
 )
 INTERLEAVED_TYPES = frozenset("gptj codegen cohere cohere2 glm glm4 helium ernie4_5".split())  # noqa: SIM905
+_WIDEST = 1 << 14
 
 
 def pairing_of(config: Any) -> Pairing | None:
@@ -49,6 +50,9 @@ def scheme_of(config: Any, layer: int) -> Scheme | None:
     width = getattr(config, key) if key else int(_head_width(config) * share)
     if width % 2 or width < 2:
         raise InputError(f"{key or 'head_dim × partial_rotary_factor'} is {width}, and pairs need an even width")
+    if width > _WIDEST:
+        raise InputError(f"a head has {width:,} rotated dimensions, and the limit is {_WIDEST:,}")
+    positive("max_position_embeddings", config.max_position_embeddings)
     base = positive("rope_theta", parameters.get("rope_theta"))
     if base <= 1:
         raise InputError(f"rope_theta must be above 1, and it is {base!r}")

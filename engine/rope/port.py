@@ -53,11 +53,9 @@ def read_port(sources: Sequence[Source], device: torch.device) -> tuple[Tensor, 
             require_memory(48 * q.numel(), device, "checking this port")
             found.append(q.to(device, torch.float64))
     if found[0].shape != found[1].shape:
-        raise InputError(
-            "q before has the shape {} and q after {}; save both with the same axes".format(
-                *(tuple(q.shape) for q in found)
-            )
-        )
+        before, after = (tuple(q.shape) for q in found)
+        with blaming(sources[-1].location):
+            raise InputError(f"q before has the shape {before} and q after {after}; save both with the same axes")
     return found[0], found[1]
 
 

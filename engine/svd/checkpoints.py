@@ -1,6 +1,5 @@
 """A model's tensors one at a time, and how an adapter or a second checkpoint changes them."""
 
-import json
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,9 +10,8 @@ from torch import Tensor
 from ..errors import AmbiguousInputError, InputError, blaming
 from ..names import natural_key
 from ..progress import Progress
-from ..readers.hub import fetch
+from ..readers.adapters import adapter_config, adapter_weights
 from ..readers.tensors import open_arrays
-from ..readers.text import read_text
 from ..readers.weights import weight_files, weight_names
 from ..sources import Source
 from .factors import Svd, svd_of_product, top_svd
@@ -96,19 +94,10 @@ def read_adapter(source: Source, progress: Progress) -> tuple[dict[str, Lora], t
     """Each layer's factors, and notes; None if the source is no adapter."""
     if source.kind == "path" and source.path.name.startswith("adapter_") and source.path.is_file():
         source = Source.at(source.path.parent)
-    if (
-        source.kind not in ("path", "hub")
-        or source.path.is_file()
-        or fetch(source, "config.json", progress, optional=True)
-    ):
+    if (config := adapter_config(source, progress, optional=True)) is None:
         return None
-    if not (path := fetch(source, "adapter_config.json", progress, optional=True)):
-        return None
-    if not (weights := fetch(source, "adapter_model.safetensors", progress)):
-        raise InputError("the adapter has no safetensors weights; pickled ones can run code, so they are not read")
-    layers = {}
+    weights, layers = adapter_weights(source, progress), {}
     try:
-        config = json.loads(read_text(path))
         with open_arrays(weights) as file:
             whole = [plain_name(name) for name in file.arrays if "lora_" not in name]
             for name in file.arrays:
@@ -121,13 +110,15 @@ def read_adapter(source: Source, progress: Progress) -> tuple[dict[str, Lora], t
                     alpha = next(
                         (v for key, v in patterns if re.match(rf"(.*\.)?({key})$", found[1])), config["lora_alpha"]
                     )
+                    if not abs(alpha) < 1e10:
+                        raise InputError(f"the alpha of {found[1]} is {alpha}, which is no usable number")
                     if b.shape[1] != len(a):
                         raise InputError(f"the factors of {found[1]} do not fit each other")
                     factors = (a.T, b.T) if found[2] or config.get("fan_in_fan_out") else (b, a)
                     layers[found[1]] = Lora(*factors, alpha, alpha / len(a) ** (0.5 if config.get("use_rslora") else 1))
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError, AttributeError, re.error) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, re.error) as error:
         raise InputError(f"the adapter's files are damaged, or not those of a LoRA ({error!r})") from error
     if not layers:
         raise InputError("the adapter holds no LoRA factors")

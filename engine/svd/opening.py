@@ -1,6 +1,5 @@
 """A matrix from anywhere: typed, an image, a table, an array, or one tensor of a model."""
 
-import io
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -8,8 +7,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import scipy.io
-import scipy.sparse
 import torch
 from torch import Tensor
 
@@ -19,6 +16,7 @@ from ..formats import is_graph, is_image, is_tensor_file, suffix_of
 from ..preview import Preview
 from ..readers.features import features_of, read_rows
 from ..readers.pictures import read_grey
+from ..readers.sparse import parse_market, read_sparse
 from ..readers.tensors import open_arrays
 from ..readers.text import read_text
 from ..readers.words import Array
@@ -118,20 +116,9 @@ def open_matrix(source: Source, settings: MatrixSettings) -> Opened:
 
 
 def _densified(source: Source) -> Array:
-    try:
-        if suffix_of(source.path) == ".npz":
-            stored: Any = scipy.sparse.load_npz(source.path)
-            getattr(stored, "check_format", bool)()  # bad indices would be followed out of bounds
-            shape = stored.shape
-        else:
-            data = f"{read_text(source.path).lstrip()}\n".encode()
-            *shape, entries = scipy.io.mminfo(io.BytesIO(data))[:3]
-            if entries > len(data):
-                raise InputError(f"the header promises {entries:,} entries: is the file cut short?")
-            stored = scipy.io.mmread(io.BytesIO(data), spmatrix=False)
-        require_memory(16 * float(shape[0]) * shape[1], CPU, f"a matrix of {shape[0]:,} × {shape[1]:,}, made dense,")
-    except InputError:
-        raise
-    except (ValueError, OverflowError, KeyError) as error:
-        raise InputError(f"this is not a whole sparse matrix: {error}") from error
+    def admit(shape: tuple[int, ...], entries: int) -> None:
+        require_memory(16 * math.prod(shape), CPU, f"a matrix of {shape[0]:,} × {shape[1]:,}, made dense,")
+
+    path = source.path
+    stored = read_sparse(path, admit) if suffix_of(path) == ".npz" else parse_market(read_text(path), admit).matrix
     return np.asarray(stored if isinstance(stored, np.ndarray) else stored.toarray())
