@@ -47,7 +47,8 @@ class Names(Sequence[str]):
         return int(self._sorted[place]) if place < len(self) and self[int(self._sorted[place])] == text else None
 
     def containing(self, text: str) -> NDArray[np.bool_]:
-        return np.asarray(pc.match_substring(self.array, text, ignore_case=True).fill_null(False))
+        is_short = len(text) < 1000  # to ignore case, Arrow compiles a pattern, and it aborts on a long one
+        return np.asarray(pc.match_substring(self.array, text, ignore_case=is_short).fill_null(False))
 
     def to_numpy(self) -> NDArray[np.str_]:
         longest = pc.max(pc.utf8_length(self.array)).as_py() or 0

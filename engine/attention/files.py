@@ -4,9 +4,10 @@ import json
 import math
 import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import torch
+from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, PositiveInt, ValidationError
 from safetensors.torch import save_file
 from torch import Tensor
 
@@ -18,7 +19,7 @@ from ..prompts import Patches, Tokens
 from ..readers.tensors import read_tensors
 from ..readers.text import parse_json
 from ..settings import require_index
-from ..transformer.capture import Capture, Layer, Prediction, StoredLayer
+from ..transformer.capture import Capture, Layer, Prediction, StoredLayer, probes
 from ..transformer.head import Mask
 from ..transformer.stacks import Stack
 from ..writing import replacing
@@ -30,6 +31,22 @@ _NAMES = {
     "v": ("v", "value", "values"),
     "maps": ("weights", "attention", "attentions", "attn", "maps"),
 }
+
+
+class _Entry(BaseModel):
+    stack: Stack
+    index: NonNegativeInt
+    scale: FiniteFloat
+    soft_cap: FiniteFloat | None
+
+
+class _Header(BaseModel):
+    counts: dict[Stack, Annotated[int, Field(gt=0, le=100_000)]]
+    layers: list[_Entry]
+    tokens: Tokens
+    decoder_tokens: Tokens | None
+    patches: tuple[PositiveInt, PositiveInt] | None
+    next: tuple[list[int], list[str], list[float]] | None
 
 
 def save_capture(capture: Capture, chosen: str | None, path: Path, progress: Progress) -> None:
@@ -99,6 +116,12 @@ def _chosen_layers(chosen: str | None, count: int) -> set[int]:
 def _capture(header: dict[str, Any], tensors: dict[str, Tensor]) -> Capture:
     if header["version"] > _VERSION:
         raise InputError(f"the capture has format {header['version']}, which needs a newer Eigenscope")
+    try:
+        header = _Header.model_validate(header).model_dump()
+    except ValidationError as error:
+        raise InputError(f"the capture is damaged: its {error.errors()[0]['loc'][0]} cannot be read") from error
+    if any(part and len(part["ids"]) != len(part["labels"]) for part in (header["tokens"], header["decoder_tokens"])):
+        raise InputError("the capture is damaged: its tokens and their ids differ in number")
     capture = Capture("capture", Tokens(**header["tokens"]), header["counts"])
     capture.decoder_tokens = header["decoder_tokens"] and Tokens(**header["decoder_tokens"])
     capture.patches = header["patches"] and Patches(to_host(tensors["picture"]), *header["patches"])
@@ -118,10 +141,35 @@ def _capture(header: dict[str, Any], tensors: dict[str, Tensor]) -> Capture:
             entry["soft_cap"],
             parts.get("sinks"),
         )
-        if layer.head(0).shape != tuple(map(len, capture.axes(entry["stack"]))):
+        if not _fits(layer, *map(len, capture.axes(entry["stack"]))):
             raise InputError("the capture is damaged: its tensors do not fit its tokens")
         capture.layers[entry["stack"], entry["index"]] = layer
+    stacks = {stack for stack, _ in capture.layers}
+    if not (
+        stacks
+        and stacks == capture.counts.keys()
+        and all(index < capture.counts[stack] for stack, index in capture.layers)
+    ):
+        raise InputError("the capture is damaged: its layers are not those that it counts")
     return capture
+
+
+def _fits(layer: Layer, queries: int, keys: int) -> bool:
+    (heads, _, width), groups, mask = layer.q.shape, len(layer.k), layer.mask
+    values = layer.v.shape[-1] if layer.v is not None else 0
+    shapes = [
+        (layer.q, (heads, queries, width)),
+        (layer.k, (groups, keys, width)),
+        (layer.v, (groups, keys, values)),
+        (layer.output, (heads, len(range(queries)[probes(queries)]), values)),
+        (layer.bias, (1 if layer.bias is not None and len(layer.bias) == 1 else heads, queries, keys)),
+        (layer.sinks, (heads,)),
+    ]
+    if mask:
+        shapes += [(mask.first, (queries,)), (mask.stop, (queries,)), (mask.exceptions, (queries, keys))]
+        if not 0 <= mask.first.min() <= mask.stop.max() <= keys:
+            return False
+    return not heads % groups and all(tensor is None or tensor.shape == shape for tensor, shape in shapes)
 
 
 def _own_tensors(tensors: dict[str, Tensor], labels: str | None, causal: bool | None) -> Capture:

@@ -17,7 +17,8 @@ from ..formats import RECORD_SUFFIXES, VECTOR_SUFFIXES, WORKBOOK_SUFFIXES, is_ta
 from ..names import Names
 from ..progress import Progress
 from ..readers.features import CLASS_NAMES, distinct_titles, features_of, read_rows
-from ..readers.table import Table, plain, read_table
+from ..readers.table import Table, plain
+from ..readers.table_files import read_table
 from ..readers.tensors import open_arrays, texts_of
 from ..readers.text import read_text
 from ..readers.word_vectors import read_word_vectors

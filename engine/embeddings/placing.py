@@ -73,7 +73,7 @@ def by_axes(fit: Fit, space: Space, axes: list[str | None]) -> Placing:
     spare = (str(number) for number in range(1, 7) if str(number) not in named)
     for axis in axes:
         text = re.sub(r"(?i)^pc ?", "", (axis or next(spare)).strip())
-        if len(ends := re.split(r"\s*(?:->|→|=>)\s*", axis or "")) == 2 and all(ends):
+        if len(ends := [end.strip() for end in re.split("->|→|=>", axis or "")]) == 2 and all(ends):
             start, end = (space.term(word).vector for word in ends)
             if not (end - start).any():
                 raise InputError(f"{ends[0]!r} and {ends[1]!r} are the same point, so they make no axis")

@@ -111,7 +111,7 @@ class Space:
     def terms(self, query: str) -> list[Term]:
         if self.vectors.embed or self._row_of(query) is not None:
             return [self.term(query)]
-        words = re.split(r"\s+([-+−–])\s+", query)
+        words = re.split(r"(?<!\s)\s+([-+−–])\s+", query)
         if len(words) == 1 and ("+" in query.strip("+") or not self.vectors.tokenize):
             words = re.split(r"(?<=\w)\s*([-+−–])\s*(?=\w)", query)
         signs = [1, *(1 if sign == "+" else -1 for sign in words[1::2])]

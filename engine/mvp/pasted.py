@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from ..errors import InputError
-from ..readers.polygons import MeshFile
+from ..readers.polygons import FURTHEST, MeshFile
 from ..readers.words import Array
 from .settings import Major
 
@@ -17,8 +17,8 @@ _COLUMN_PRINTERS = re.compile(r"mat4|\belements\b")  # GLM, GLSL and three.js
 
 def _numbers(text: str, name: str) -> list[float]:
     values = [float(word) for word in _NUMBER.findall(text)]
-    if not np.isfinite(values).all():
-        raise InputError(f"{name} holds NaN or infinity")
+    if not (np.abs(values) <= FURTHEST).all():
+        raise InputError(f"{name} holds NaN or infinity, or a number beyond float32")
     return values
 
 

@@ -17,7 +17,8 @@ from ..names import Names
 from ..preview import Preview
 from ..readers.archives import ZIP_DAMAGE, read_member
 from ..readers.features import column_numbers
-from ..readers.table import Table, plain, read_table
+from ..readers.table import Table, plain
+from ..readers.table_files import read_table
 from ..readers.text import MAX_FILE_BYTES, decode, read_text
 from ..readers.words import Array
 from .settings import RatingsSettings

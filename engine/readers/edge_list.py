@@ -16,7 +16,8 @@ from ..names import Names
 from ..sources import Source
 from . import adjacency
 from .edges import WEIGHT_NAMES, EdgeList, Layout
-from .table import Table, read_table
+from .table import Table
+from .table_files import read_table
 from .words import Array
 
 # In order of preference. "source" comes after "from", since beside from and to it tells where a row came from.

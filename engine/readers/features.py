@@ -17,7 +17,8 @@ from ..explanation import counted
 from ..names import Names
 from ..preview import Preview
 from .records import rows_in_lists
-from .table import Table, plain, read_table
+from .table import Table, plain
+from .table_files import read_table
 from .words import Array, is_count
 
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?", ".", "inf", "-inf", "#div/0!")

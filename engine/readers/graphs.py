@@ -19,7 +19,8 @@ from . import adjacency, graph_records
 from .edge_list import read_edge_list
 from .edges import WEIGHT_NAMES, EdgeList, Layout, bad_weight
 from .graph_records import Link, Records
-from .table import plain, read_table
+from .table import plain
+from .table_files import read_table
 from .text import read_text
 
 _RECORDS: dict[str, Callable[[str], Records]] = {

@@ -8,7 +8,7 @@ from .gltf import read_gltf
 from .obj import read_obj
 from .off import read_off
 from .ply import read_ply
-from .polygons import MeshFile
+from .polygons import FURTHEST, MeshFile
 from .stl import read_stl
 from .xyz import read_xyz
 
@@ -21,7 +21,6 @@ _READERS = {
     ".glb": read_gltf,
     ".xyz": read_xyz,
 }
-_FURTHEST = 3e38
 
 
 def read_mesh(path: Path) -> MeshFile:
@@ -31,6 +30,6 @@ def read_mesh(path: Path) -> MeshFile:
         mesh = _READERS[suffix_of(path)](path)
         if not len(mesh.vertices):
             raise InputError("the file has no vertices")
-        if not max(mesh.vertices.max(), -mesh.vertices.min()) <= _FURTHEST:
-            raise InputError(f"its coordinates go beyond {_FURTHEST:.0e}, where float32 ends")
+        if not max(mesh.vertices.max(), -mesh.vertices.min()) <= FURTHEST:
+            raise InputError(f"its coordinates go beyond {FURTHEST:.0e}, where float32 ends")
         return mesh

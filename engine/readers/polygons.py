@@ -10,6 +10,8 @@ import numpy as np
 from ..errors import InputError
 from .words import Array
 
+FURTHEST = 3e38  # the shaders work in float32
+
 
 @dataclass(frozen=True)
 class FileCamera:

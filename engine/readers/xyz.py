@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from .polygons import MeshFile, unit_colours
-from .table import read_table
+from .table_files import read_table
 from .words import Array
 
 _COLOURS = ({"r", "red"}, {"g", "green"}, {"b", "blue"})

@@ -5,6 +5,7 @@ for the names of the cases to run. Each case is seeded by its name, so one can b
 """
 
 import faulthandler
+import gc
 import json
 import mmap
 import os
@@ -24,6 +25,7 @@ from random import Random
 import torch
 
 import eigenscope
+from eigenscope.engine.devices import CPU, free_bytes
 from eigenscope.engine.errors import blaming
 from eigenscope.engine.gemm.counting import products_of
 from eigenscope.engine.progress import silent
@@ -104,7 +106,8 @@ def attempt(folder, lab, given):
             products_of(config, 1, 8)
         return
     settings = _QUICK.get(lab, {}) | {key: placed(value) for key, value in given.settings.items()}
-    json.dumps(eigenscope.compute(lab, source, device="cpu", **settings).summary(), allow_nan=False)
+    result = eigenscope.compute(lab, source, device="cpu", **settings)
+    json.dumps(result.summary(), allow_nan=False), result.checks(), result.arrays()  # as a headless run does
 
 
 def outcome(name, folder, lab, given):
@@ -121,18 +124,25 @@ def outcome(name, folder, lab, given):
     return {"fault": ""}
 
 
+def processor_time():
+    """With that of the process that reads a workbook."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
 def work(folder, count, only, start, current):
     for number, (name, lab, make) in enumerate(cases(folder, count)):
         if number >= start and re.search(only, name):
             write(folder / "case", given := make())
             current[:] = json.dumps([number, name]).encode().ljust(len(current))
             faulthandler.dump_traceback_later(HANG, exit=True)
-            began = time.process_time()
+            began = processor_time()
             report = outcome(name, folder / "case", lab, given)
-            seconds = time.process_time() - began
+            seconds = processor_time() - began
             faulthandler.cancel_dump_traceback_later()
             current[:] = b" " * len(current)
             report["fault"] = report["fault"] or f"took {seconds:.0f} s" * (seconds > SECONDS)
+            if free_bytes(CPU) < CAP // 2 and not (gc.collect() and free_bytes(CPU) >= CAP // 2):
+                report["fault"] += " kept its memory, so later cases would be refused unread"
             print(json.dumps({"case": name, "seconds": round(seconds, 3), **report}), flush=True)
 
 
