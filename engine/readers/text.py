@@ -42,7 +42,7 @@ class _Unpacking:
         self._file, self._stream, self._size = file, stream, 0
 
     def read(self, count: int) -> bytes:
-        data: bytes = self._stream.read(count)
+        data: bytes = self._stream.read_buffer(count).to_pybytes()  # Arrow's `read` leaks its buffer on an error
         self._size += len(data)
         require_usual_ratio(self._size, self._file.tell())
         return data

@@ -5,7 +5,6 @@ for the names of the cases to run. Each case is seeded by its name, so one can b
 """
 
 import faulthandler
-import gc
 import json
 import mmap
 import os
@@ -141,9 +140,8 @@ def work(folder, count, only, start, current):
             faulthandler.cancel_dump_traceback_later()
             current[:] = b" " * len(current)
             report["fault"] = report["fault"] or f"took {seconds:.0f} s" * (seconds > SECONDS)
-            if free_bytes(CPU) < CAP // 2 and not (gc.collect() and free_bytes(CPU) >= CAP // 2):
-                report["fault"] += " kept its memory, so later cases would be refused unread"
             print(json.dumps({"case": name, "seconds": round(seconds, 3), **report}), flush=True)
+            assert free_bytes(CPU) > CAP // 4, f"memory has leaked by {name}, so later cases would be refused unread"
 
 
 def main(folder, count, only=""):
