@@ -1,6 +1,7 @@
 """What a model is given, as it would be in production: text, a pair, chat messages, token ids or an image."""
 
 import json
+import math
 import re
 from dataclasses import dataclass
 from itertools import groupby
@@ -16,7 +17,7 @@ from torch import Tensor
 from .errors import AmbiguousInputError, InputError
 from .models import Model, visible
 from .readers.pictures import read_photo
-from .readers.words import Array
+from .readers.words import Array, is_count
 
 _ROLE = re.compile(r"^(system|user|assistant|tool):[ \t]*", re.MULTILINE | re.IGNORECASE)
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -108,6 +109,8 @@ def _tokenized(model: Model, texts: list[str], adds_special: bool) -> tuple[Toke
     ids: list[int] = encoded["input_ids"]
     if not ids:
         raise InputError("the text is empty")
+    if max(ids) >= (count := getattr(model.network.get_input_embeddings(), "num_embeddings", math.inf)):
+        raise InputError(f"the tokenizer gives the id {max(ids):,}, and the model has {count:,} tokens")
     if not tokenizer.is_fast:
         return Tokens(ids, model.labels(ids)), encoded.get("token_type_ids")
     places = zip(model.pieces(ids), encoded.sequence_ids(), encoded["offset_mapping"], strict=True)
@@ -129,7 +132,7 @@ def _labels(spans: list[tuple[str, str, int]]) -> list[str]:
 def _listed_ids(model: Model, text: str) -> Tokens:
     words, size = re.findall(r"[^\s,;\[\]()]+", text.replace("tensor", "")), model.config.vocab_size
     for word in words or [text]:
-        if not (word.isdecimal() and int(word) < size):
+        if not (is_count(word) and int(word) < size):
             raise InputError(f"{word[:30]!r} is no token id: ids run from 0 to {size - 1:,}")
     ids = list(map(int, words))
     return _from_ids(model, ids)

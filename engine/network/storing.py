@@ -35,7 +35,7 @@ class Stored:
     def seed(self) -> int | None:
         """Of the split that they were trained on."""
         seed = self.names.get("seed")
-        return seed if isinstance(seed, int) and 0 <= seed <= 2**31 else None
+        return seed if type(seed) is int and 0 <= seed <= 2**31 else None
 
     def require_fit(self, rows: Rows) -> None:
         widths, wanted = self.network.widths, (rows.x.shape[1], len(rows.classes or "y"))

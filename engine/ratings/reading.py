@@ -41,6 +41,7 @@ _ROLES = {
     "rating_column": ("rating", "score", "stars", "bookrating", "overall", "value"),
 }
 _KNOWN_NAMES = {name for names in _ROLES.values() for name in names}
+_HIGHEST = 1e15  # so that sums of squares fit float32
 _TITLES_BESIDE = {"ratings.csv": "movies.csv", "ratings.dat": "movies.dat", "u.data": "u.item"}
 
 
@@ -140,6 +141,8 @@ def _from_table(table: Table, settings: RatingsSettings) -> Ratings:
         raise InputError("it has no column of ratings")
     values = column_numbers(table, rating, settings.decimal).astype(np.float32)
     is_kept = np.isfinite(values)
+    if len(wild := np.flatnonzero(is_kept & (np.abs(values) > _HIGHEST))):
+        raise InputError(f"line {table.line_of(int(wild[0]))} has the rating {values[wild[0]]:g}, beyond {_HIGHEST:g}")
     is_kept[table.blanks(user)] = is_kept[table.blanks(item)] = False
     notes = [
         *table.notes,

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -98,7 +98,8 @@ def load_model(source: Source, dtype: str, device: torch.device, progress: Progr
             raise InputError("this is a single file, and a model's whole folder is needed")
         adapter = adapter_config(source, progress)
         base = _base(source, adapter)
-    config = read_config(base, progress)
+    with blaming(source.location) if adapter else nullcontext():
+        config = read_config(base, progress)
     with _loading(source):
         return _load(source, base, config, adapter, getattr(torch, dtype), device, progress)
 

@@ -15,6 +15,7 @@ from .text import read_text
 from .words import Array
 
 _MOST_COLUMNS, _DEEPEST = 100_000, 100
+_ANY_CELLS, _CELLS_PER_BYTE = 100_000_000, 10  # each row gets a cell for each key
 
 
 def read_records(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -81,12 +82,15 @@ def _parquet(path: Path) -> Any:
     import pyarrow.parquet
 
     with path.open("rb") as stream:
-        outline = pyarrow.parquet.ParquetFile(stream)
+        outline = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False)
         require_few_columns(outline.metadata.num_columns)
         groups = [outline.metadata.row_group(index) for index in range(outline.num_row_groups)]
-        chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
+        require_memory(size := 2 * sum(group.total_byte_size for group in groups), CPU, "this table")
+        # Asking about a damaged column aborts the process, whereas reading from it raises.
+        filled = [group for index, group in enumerate(groups) if next(outline.iter_batches(1, [index]), None)]
+        chunks = [group.column(index) for group in filled for index in range(outline.metadata.num_columns)]
         cells = max(sum(chunk.num_values for chunk in chunks), outline.metadata.num_rows)
-        require_memory(24 * cells + 2 * sum(group.total_byte_size for group in groups), CPU, "this table")
+        require_memory(24 * cells + size, CPU, "this table")
         wanted = [field.name for field in outline.schema_arrow if _is_plain(field.type) or _is_vector(field.type)]
         # Arrow cannot read a column of deltas as a dictionary.
         coded = {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
@@ -102,7 +106,10 @@ def _json_lines(path: Path) -> Any:
     if _depth_of(data) > _DEEPEST:  # Arrow would overflow its stack
         raise InputError(f"its values are nested more than {_DEEPEST} deep")
     require_few_columns(keys := len(set(re.findall(rb'"([^"\n]{0,200})" ?:', data[: 1 << 20]))))
-    require_memory(3 * len(data) + 8 * keys * data.count(b"\n"), CPU, "this table")  # each row has a cell for each key
+    cells = keys * data.count(b"\n")
+    if cells > max(_ANY_CELLS, _CELLS_PER_BYTE * len(data)):
+        raise InputError(f"its rows share few of their {keys:,} keys, so they make no table")
+    require_memory(3 * len(data) + 8 * cells, CPU, "this table")
     return pyarrow.json.read_json(pa.BufferReader(data))
 
 

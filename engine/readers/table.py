@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -51,7 +52,8 @@ class Table:
             return row + 1
         rows = rows_in(self.text(), self.separator, self.first_line)
         width = self.cropped_from or len(self.columns)
-        return next(islice((line for line, cells in rows if len(cells) == width), row, None))
+        lines = (line for line, cells in rows if len(cells) == width)
+        return next(islice(lines, row, None), self.first_line + row)  # Python splits at more kinds of space than Arrow
 
     def cropped(self, height: int, width: int) -> "Table":
         columns, names = [column[:height] for column in self.columns[:width]], self.names and self.names[:width]
@@ -102,8 +104,11 @@ class Table:
 
     def find(self, names: Iterable[str]) -> int | None:
         """The column with the first of these names that there is, ignoring case, spaces and punctuation."""
-        titles = [plain(name) for name in self.names or ()]
-        return next((titles.index(name) for name in names if name in titles), None)
+        return next((self._places[name] for name in names if name in self._places), None)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {plain(name): place for place, name in reversed(list(enumerate(self.names or ())))}
 
     def first_row_matching(self, index: int, pattern: str) -> int | None:
         if not self.is_text(index):
@@ -120,7 +125,7 @@ class Table:
             raise InputError(f"there is no column {name!r}; the columns are {', '.join(self.titles)}")
         return index
 
-    @property
+    @cached_property
     def titles(self) -> list[str]:
         return self.names or [str(index) for index in range(len(self.columns))]
 

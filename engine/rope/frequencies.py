@@ -37,12 +37,12 @@ class Scheme:
 def positive(key: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < 1e100:
         raise InputError(f"{key} must be a positive number, and it is {value!r}")
-    return value
+    return value if value < 2**53 else float(value)  # torch takes no longer whole number
 
 
 def inverse_frequencies(scheme: Scheme, length: int, device: torch.device) -> tuple[Tensor, float]:
     """θᵢ in radians per position, (d/2,) float64, and the factor by which q and k are lengthened."""
-    if scheme.rope_type not in _SCALINGS:
+    if str(scheme.rope_type) not in _SCALINGS:
         raise InputError(f"rope_type {scheme.rope_type!r} is not one of {', '.join(_SCALINGS)}")
     pair = torch.arange(scheme.width // 2, dtype=torch.float64, device=device)
     theta = scheme.base ** (-2 * pair / scheme.width)

@@ -16,7 +16,7 @@ import pyarrow as pa
 import safetensors.numpy
 import scipy.io
 
-from .fuzz_seeds import hdf5, ods, one, parquet, saved, workbook, zipped
+from .fuzz_seeds import delimited, hdf5, ods, one, parquet, saved, workbook, zipped
 
 NUMBERS = [
     b"0",
@@ -243,6 +243,8 @@ def bombs(seeds):
     lists = [[0.5] * 50_000, *[None] * 50_000]
     yield one("embeddings", "lists.parquet", parquet({"v": lists}))
     yield one("graph matrix", "wide.csv", ("1," * 300_000 + "1\n") * 2)
+
+    yield one("graph", "named.csv", delimited([[f"c{at}" for at in range(10_000)], range(10_000)]))
 
     def png(side):
         header = b"IHDR" + struct.pack(">2I5B", side, side, 8, 6, 0, 0, 0)

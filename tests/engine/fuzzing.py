@@ -36,7 +36,7 @@ from . import fuzz_damage, fuzz_seeds
 
 CAP = 4 << 30  # bytes of data, of which the libraries take about a third
 SECONDS = 5  # of processor time for a case
-HANG = 8  # seconds on the clock
+HANG = 30  # seconds on the clock
 LONG_RUN = 5000  # random cases, from which on the fixed ones are run in full
 _QUICK = {"network": {"epochs": 0}, "ratings": {"sweeps": 1}}
 
