@@ -22,7 +22,7 @@ def test_damaged_input_gives_a_result_or_a_refusal(tmp_path, request):
         errors="replace",
         check=False,
     )
-    reports = [json.loads(line) for line in done.stdout.splitlines()]
+    reports = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]  # libraries print too
     assert not {report["case"]: report["fault"] for report in reports if report["fault"]}, done.stderr[-4000:]
     assert done.returncode == 0, done.stderr[-4000:]
     assert len(reports) > int(CASES)
