@@ -143,10 +143,7 @@ def is_graph(source: Source) -> bool:
 
 def _arrays_in(source: Source) -> list[str]:
     if _is_file(source) and source.path.suffix.lower() == ".npz":
-        with (
-            suppress(OSError, ValueError, NotImplementedError, zipfile.BadZipFile),
-            zipfile.ZipFile(source.path) as archive,
-        ):
+        with suppress(OSError, ValueError, RuntimeError, zipfile.BadZipFile), zipfile.ZipFile(source.path) as archive:
             return archive.namelist()
     return []
 

@@ -17,7 +17,7 @@ from ..names import Names
 from ..neighbours import nearest_rows
 from ..pca import Pca, along
 from ..progress import Progress
-from ..readers.words import Array
+from ..readers.words import Array, is_count
 from .search import Space
 
 MOST_TSNE_ROWS = {2: 200_000, 3: 20_000}
@@ -74,13 +74,13 @@ def by_axes(fit: Fit, space: Space, axes: list[str | None]) -> Placing:
     spare = (str(number) for number in range(1, 7) if str(number) not in named)
     for axis in axes:
         text = re.sub(r"(?i)^pc ?", "", (axis or next(spare)).strip())
-        if len(ends := re.split(r"\s*(?:->|→|=>)\s*", axis or "")) == 2 and all(ends):
+        if len(ends := [end.strip() for end in re.split("->|→|=>", axis or "")]) == 2 and all(ends):
             start, end = (space.term(word).vector for word in ends)
             if not (end - start).any():
                 raise InputError(f"{ends[0]!r} and {ends[1]!r} are the same point, so they make no axis")
             directions.append(normalize(end - start, dim=0))
             titles.append(f"{ends[0][:20]} → {ends[1][:20]}")
-        elif text.isdecimal() and 0 < int(text) <= len(ratios):
+        elif is_count(text) and 0 < int(text) <= len(ratios):
             directions.append(fit.pca.components[int(text) - 1])
             titles.append(f"PC{int(text)}: {float(ratios[int(text) - 1]):.1%}")
         elif axis:

@@ -1,6 +1,5 @@
 """From a graph file and its edits to ranks, clusters and a drawing."""
 
-import csv
 from dataclasses import fields, replace
 from importlib.resources import as_file, files
 from typing import Any
@@ -14,6 +13,7 @@ from ..devices import precise, require_memory, to_host
 from ..errors import AmbiguousInputError, InputError, blaming
 from ..labelled import Labelled
 from ..matrix import Matrix
+from ..names import listed_in
 from ..readers.edges import EdgeList, Layout
 from ..readers.graphs import joined, read_graph
 from ..readers.words import Array
@@ -141,9 +141,7 @@ def nodes_named(edges: EdgeList, listed: str | None) -> list[int]:
     if not listed:
         return []
     find = edges.node_called
-    names = (
-        [listed] if find(listed) is not None else next(csv.reader([listed.replace("\n", ",")], skipinitialspace=True))
-    )
+    names = [listed] if find(listed) is not None else listed_in(listed.replace("\n", ","))
     nodes = {name: find(name) for name in names if name}
     if missing := [name for name, node in nodes.items() if node is None] or [listed] * (not nodes):
         raise InputError(f"there is no node {missing[0]!r} to restart at")

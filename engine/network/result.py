@@ -1,5 +1,6 @@
 """A training and a race, at whatever states they have reached."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -178,6 +179,8 @@ class NetworkResult(Result):
         summary |= {"steps": reading.step, "loss": reading.held_out_loss, "diverged": bool(self.state.stopped)}
         if not data.rows.classes:
             summary |= {"r2": reading.score, "rmse": (2 * reading.held_out_loss) ** 0.5 * float(data.scaling.scale[-1])}
+        # One wild held-out row makes these infinite, which JSON cannot hold.
+        summary |= {key: None for key in ("loss", "r2", "rmse") if not math.isfinite(summary.get(key, 0))}
         if self.topic == "bending":
             summary |= dict(zip(("rank", "collapse_error"), self.watching.collapse[1:], strict=True))
         if self.topic == "example":

@@ -52,7 +52,10 @@ def compute(source: Source, settings: RatingsSettings, context: Context) -> Rati
             held = other.among(ratings)
             notes = (*(f"In the test file: {note}" for note in other.notes), *_overlap(held, ratings))
         elif len(triples) < 5:
-            raise InputError(f"a fifth of the ratings is held out, so five are needed, and there are {len(triples)}")
+            raise InputError(
+                f"{source.location}: a fifth of the ratings is held out, so five are needed, "
+                f"and there are {len(triples)}"
+            )
         else:
             is_held = np.random.default_rng(settings.seed).permutation(np.arange(len(triples), dtype=np.int32)) % 5 == 4
             triples, held = triples[~is_held], triples[is_held]
@@ -109,7 +112,8 @@ def rated_in(ratings: Ratings, text: str | None) -> dict[int, float]:
             rating = math.nan
         if not (name and abs(rating) < 1e30):
             raise InputError(f"your ratings are written as 1=5; 296=4.5, and {entry.strip()!r} is not")
-        if not (low := ratings.triples.values.min()) <= rating <= (high := ratings.triples.values.max()):
+        low, high = ratings.triples.values.min(), ratings.triples.values.max()
+        if not low <= rating <= high:
             raise InputError(f"the ratings run from {low:g} to {high:g}, and yours is {rating:g}")
         mine[_item_called(ratings, name.strip())] = rating
     return mine

@@ -59,7 +59,8 @@ def compute(source: Source, settings: MatrixSettings, context: Context) -> Matri
     if (settings.rank or 0) > side and topic != "geometry":
         raise InputError(f"rank {settings.rank:,} was asked for, and this matrix has at most {side:,}")
     k = min(settings.rank or (len(found.svd.values) if found.svd else min(max(side // 8, 1), 64)), side)
-    factored = _factored(found, k, settings, context)
+    with blaming(source.location or "the sample"):
+        factored = _factored(found, k, settings, context)
     part = LowRank(factored, min(k, len(factored.svd.values)))
     if topic == "geometry" and opened.a.shape in ((2, 2), (3, 3)):
         part = Geometry(factored, side)
