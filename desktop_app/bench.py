@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from .document import Document
@@ -16,6 +16,8 @@ from .preferences import Preferences
 from .session import Session
 from .snapshot import Snapshot
 from .widgets.docks import Dock
+
+_CLEARING_MS = 60
 
 
 class Bench(QStackedWidget):
@@ -31,6 +33,8 @@ class Bench(QStackedWidget):
         self.pages: dict[str, Page] = {}
         self._waiting: dict[str, Snapshot] = {}  # of labs that have not been turned to yet
         self._retired: list[Page] = []
+        self._clearing = QTimer(self, singleShot=True, interval=_CLEARING_MS)
+        self._clearing.timeout.connect(self._clear_away)
 
     @property
     def page(self) -> Page:
@@ -41,6 +45,10 @@ class Bench(QStackedWidget):
     @property
     def session(self) -> Session:
         return self.page.session
+
+    @property
+    def is_idle(self) -> bool:
+        return self.page.is_idle and not self._retired
 
     def show_lab(self, lab: Lab, source: Source | None = None, settings: Settings | None = None) -> None:
         """Every way in which the user opens something ends here."""
@@ -85,8 +93,8 @@ class Bench(QStackedWidget):
             self.removeWidget(page)
             self._retired.append(page)
             page.session.stop()
-            page.session.jobs.changed.connect(self._clear_away)
-        self._clear_away()
+            page.session.jobs.changed.connect(self._clearing.start)
+        self._clearing.start()
 
     def relocate(self, places: dict[str, str]) -> None:
         self._waiting = {name: relocated(snapshot, places) for name, snapshot in self._waiting.items()}
@@ -123,9 +131,10 @@ class Bench(QStackedWidget):
         return page
 
     def _clear_away(self) -> None:
-        """A page goes once its jobs have, so that nothing waits for them."""
-        done = [page for page in self._retired if page.session.jobs.is_idle]
-        self._retired = [page for page in self._retired if page not in done]
-        for page in done:
+        """A page goes once its jobs have, so that nothing waits for them, and one goes at a time."""
+        if page := next((page for page in self._retired if page.session.jobs.is_idle), None):
+            self._retired.remove(page)
+            page.session.jobs.changed.disconnect(self._clearing.start)
             page.shut()
             page.deleteLater()
+            self._clearing.start()

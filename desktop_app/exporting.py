@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -90,8 +91,9 @@ class Exporter(QObject):
 
     def copy_picture(self, dock: Dock | None = None) -> None:
         def steps(page: Page, dock: Dock) -> Steps[str]:
-            subject = yield from self._raised(page, dock)
-            QGuiApplication.clipboard().setImage((yield from picture.image_of(subject, self.scale, self.is_light)))
+            with _held_still(page):
+                subject = yield from self._raised(page, dock)
+                QGuiApplication.clipboard().setImage((yield from picture.image_of(subject, self.scale, self.is_light)))
             return "Copied the picture"
 
         if dock := dock or self._bench.page.main_dock:
@@ -197,8 +199,9 @@ class Exporter(QObject):
         return picture.subject_of(dock.panel)
 
     def _picture(self, page: Page, dock: Dock, path: Path, suffix: str) -> Steps[str]:
-        subject = yield from self._raised(page, dock)
-        data = yield from self._rendering(self.scale).picture(subject, suffix, dock.title.text())
+        with _held_still(page):
+            subject = yield from self._raised(page, dock)
+            data = yield from self._rendering(self.scale).picture(subject, suffix, dock.title.text())
         return (yield from self._written(path, lambda file, _: file.write(data)))
 
     def _film(self, page: Page, dock: Dock, path: Path) -> Steps[str]:
@@ -230,3 +233,17 @@ class Exporter(QObject):
 
         yield from self._tasks.work(work)
         return f"Saved {path}"
+
+
+@contextmanager
+def _held_still(page: Page) -> Iterator[None]:
+    """A picture is drawn over several turns of the event loop."""
+    playing = [(player, player.run) for player in page.session.players if player.is_playing]
+    for player, _ in playing:
+        player.pause()
+    try:
+        yield
+    finally:
+        for player, run in playing:
+            if player.run is run and player.has_steps_left and not player.is_playing:
+                player.play()

@@ -23,11 +23,13 @@ from .widgets.inspector import Inspector
 from .widgets.lab_view import Edit, LabView, Panel, beside, stacked
 from .widgets.picture import is_settled, parts_with_numbers
 from .widgets.settings_form import SettingsForm
+from .widgets.steps import Steps
 from .widgets.text import label
 from .widgets.topics import Topics
 
 if TYPE_CHECKING:
     from .engine.numbers import Numbers
+    from .engine.result import Result
 
 _SIDE_WIDTH = 310
 
@@ -68,6 +70,7 @@ class Page(QFrame):
         self.form.edited.connect(self._on_form_edit)
         self.banner.answered.connect(session.answer)
         self.banner.dismissed.connect(self._on_dismissed)
+        session.prepare = self._prepare
         session.changed.connect(self._on_changed)
         session.redrawn.connect(self._on_redrawn)
         session.arrived.connect(self._on_arrived)
@@ -81,12 +84,12 @@ class Page(QFrame):
     @property
     def panels(self) -> list[Dock]:
         """Those that are open in the topic on show, in front or not."""
-        docks = self.area.arranged_docks if self.area else []
+        docks = self.area.arranged_docks if self.area and self.session.shown else []
         return [dock for dock in docks if not dock.isHidden()]
 
     @property
     def main_dock(self) -> Dock | None:
-        main, docks = self.main_panel, self.area.arranged_docks if self.area else []
+        main, docks = self.main_panel, self.area.arranged_docks if self.area and self.session.shown else []
         return next((dock for dock in docks if main and dock.isAncestorOf(main)), docks[0] if docks else None)
 
     @property
@@ -98,7 +101,7 @@ class Page(QFrame):
         return self.session.is_idle and is_settled(self)
 
     def edit(self, changes: dict[str, Any], gesture: object = None) -> None:
-        self.session.edit(self.view.completed(changes) if self.view else changes, gesture)
+        self.session.edit(self.view.completed(changes) if self.view and self.session.shown else changes, gesture)
 
     def numbers_in(self, dock: Dock) -> list["Numbers"]:
         found = [numbers for part in parts_with_numbers(dock.panel) if (numbers := part.numbers())]
@@ -159,9 +162,21 @@ class Page(QFrame):
         self.shows_columns = not self.shows_columns
         self._on_changed()
 
-    def _build(self) -> LabView:
+    def _prepare(self, result: "Result") -> Steps[None]:
+        """A piece a turn, so that the window goes on answering."""
+        if self.view is None:
+            module = self.session.lab.panels()
+            yield
+            self.view = module.View(self.session.jobs)
+            yield
+        assert self.view
+        if self.area is None:
+            self._build(self.view)
+            yield
+        yield from self.view.prepare_for(result)
+
+    def _build(self, view: LabView) -> None:
         session = self.session
-        view: LabView = session.lab.panels().View(session.jobs)
         view.setParent(self)
         side = stacked(
             (Panel("settings", "Settings", self.form), view.settings_share),
@@ -173,12 +188,8 @@ class Page(QFrame):
             for name, split in {"": view.arrangement, **view.alternatives}.items()
         }
         area = DockArea(arrangements, {name: state for name in arrangements if (state := self._saved_layout(name))})
-        self.view, self.area = view, area
-        self._placeholder.hide()
-        self._column.addWidget(area, 1)
-        area.resize(self.size())
-        area.setVisible(True)
-        area.switch_to("")
+        self.area = area
+        area.setParent(self)
         for dock in area.docks.values():
             dock.export_button.clicked.connect(partial(self._on_export, dock))
         area.docks["settings"].export_button.hide()
@@ -193,7 +204,6 @@ class Page(QFrame):
         view.sought.connect(lambda step: session.player.seek(step))
         session.advanced.connect(view.display_state)
         session.rested.connect(view.display_at_rest)
-        return view
 
     def _on_export(self, dock: Dock, *_: object) -> None:
         self.menu_wanted.emit(dock)
@@ -225,8 +235,15 @@ class Page(QFrame):
             self._awaited_cameras = cameras.restore(self.view.panels, self._awaited_cameras)
 
     def _on_redrawn(self) -> None:
-        if shown := self.session.shown:
-            (self.view or self._build()).display(shown.result, self.session.selection)
+        if not ((shown := self.session.shown) and self.view and (area := self.area)):
+            return
+        if not self._placeholder.isHidden():
+            self._placeholder.hide()
+            self._column.addWidget(area, 1)
+            area.resize(self.size())
+            area.setVisible(True)
+        self.view.display(shown.result, self.session.selection)
+        area.switch_to(area.arrangement_name)  # for a lab that has only one
 
     def _on_changed(self) -> None:
         shown, failure = self.session.shown, self.session.failure

@@ -45,7 +45,7 @@ def entries_in(bench: Bench) -> Iterator[Entry]:
         bench.session.edit({name: topic})
 
     page = bench.page
-    for spec in page.form.specs_in_use if page.area else ():
+    for spec in page.form.specs_in_use if bench.session.shown else ():
         yield Entry(f"Setting › {spec.title}", partial(page.focus_setting, spec.name), spec.flag, spec.description)
     for dock in page.panels:
         yield Entry(f"Go to panel › {dock.heading}", partial(page.focus_panel, dock), about=dock.title.text())

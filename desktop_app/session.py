@@ -1,6 +1,7 @@
 """One lab at work: its document, the newest result, and the jobs that lead from one to the other."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import NoneType
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,7 @@ from .labs import Lab
 from .player import Player
 from .widgets import inspector
 from .widgets.jobs import Jobs
+from .widgets.steps import Stepping, Steps
 
 if TYPE_CHECKING:
     from .engine.result import Result
@@ -57,6 +59,8 @@ class Session(QObject):
         self._device = device
         self._stages: dict[str, Any] = {}
         self.jobs = Jobs(self)
+        self.prepare: Callable[[Result], Steps[None]] = lambda result: (None for _ in ())  # builds what will show it
+        self._preparation: Stepping | None = None
         self._players: dict[type, Player] = {}  # by the kind of run, so that one outlasts a change of topic
         self.player = self._player_for(NoneType)  # the one that the buttons steer
         self.history = History(first or Document(SAMPLE, lab.settings()))
@@ -83,8 +87,13 @@ class Session(QObject):
         return self.shown.result.at(states) if self.shown else None
 
     @property
+    def is_working(self) -> bool:
+        """On a new result."""
+        return self.jobs.is_busy("result") or self._preparation is not None
+
+    @property
     def has_started(self) -> bool:
-        return bool(self.shown or self.failure or self.jobs.is_busy("result"))
+        return bool(self.shown or self.failure or self.is_working)
 
     @property
     def players(self) -> list[Player]:
@@ -102,7 +111,7 @@ class Session(QObject):
             or self._explain_timer.isActive()
             or any(player.is_playing for player in self._players.values())
         )
-        return self.jobs.is_idle and not waiting
+        return self.jobs.is_idle and not (waiting or self.is_working)
 
     def open(self, source: Source, settings: Settings | None = None) -> None:
         self.history.push(Document(source, settings or self.document.settings.for_new_source()))
@@ -151,6 +160,7 @@ class Session(QObject):
     def go_back(self) -> None:
         """Drop what is loading or has failed, and return to the picture on screen."""
         self.jobs.cancel("result")
+        self._drop_preparation()
         self.failure = None
         self.history.fall_back_to(self.shown.document if self.shown else Document(SAMPLE, self.lab.settings()))
         if self.shown is None:
@@ -180,12 +190,13 @@ class Session(QObject):
 
         self._pause_timer.stop()
         self.jobs.cancel("check")
-        self.jobs.submit("result", work, self._on_result, lambda error: self._on_failure(error, document))
+        self.jobs.submit("result", work, self._prepare_for, lambda error: self._on_failure(error, document))
         self.changed.emit()
 
     def stop(self) -> None:
         """For good, without waiting for the jobs to end."""
         self.jobs.stop()
+        self._drop_preparation()
         for player in self._players.values():
             player.pause()
         self._pause_timer.stop()
@@ -194,6 +205,24 @@ class Session(QObject):
     def close(self) -> None:
         self.stop()
         self.jobs.close()
+
+    def _prepare_for(self, shown: Shown) -> None:
+        self._drop_preparation()
+
+        def ended(error: Exception | None) -> None:
+            self._preparation = None
+            self._on_failure(error, shown.document) if error else self._on_result(shown)
+
+        steps = self.prepare(shown.result)
+        if next(steps, True):  # nothing had to be built, as while a slider moves
+            self._on_result(shown)
+        else:
+            self._preparation = Stepping(steps, ended, self)
+
+    def _drop_preparation(self) -> None:
+        if self._preparation:
+            self._preparation.cancel()
+            self._preparation = None
 
     def _on_result(self, shown: Shown) -> None:
         is_new_source = self.shown is None or self.shown.document.source != shown.document.source
@@ -223,6 +252,8 @@ class Session(QObject):
         if not isinstance(error, InputError):
             _log.error("The %s lab failed", self.lab.name, exc_info=error)
             error = InputError(f"Eigenscope itself failed: {error!r}")
+        if document == self.document:
+            self._drop_preparation()  # of an older result, which would hide the failure
         self.failure = Failure(error, document)
         # A bad setting stays in the form to be put right; a bad file must not take the lab's controls with it.
         if self.shown and self.shown.document.source != document.source:

@@ -83,7 +83,7 @@ class StatusBar(QStatusBar):
 
     @property
     def _is_busy(self) -> bool:
-        return self._tasks.is_busy or (self._session is not None and self._session.jobs.is_busy("result"))
+        return self._tasks.is_busy or (self._session is not None and self._session.is_working)
 
     def _on_tasks(self) -> None:
         self._activity = "Working"

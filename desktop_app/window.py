@@ -98,7 +98,7 @@ class Window(QMainWindow):
 
     @property
     def is_idle(self) -> bool:
-        return self.page.is_idle and self.teacher.is_idle and not self.tasks.is_busy
+        return self.bench.is_idle and self.teacher.is_idle and not self.tasks.is_busy
 
     def show_lab(self, lab: Lab, source: Source | None = None, settings: Settings | None = None) -> None:
         self.bench.show_lab(lab, source, settings)
@@ -164,7 +164,7 @@ class Window(QMainWindow):
         self.session.open(self.session.document.source, self.session.lab.settings())
 
     def escape(self) -> None:
-        if self.session.failure or self.session.jobs.is_busy("result"):
+        if self.session.failure or self.session.is_working:
             self.session.go_back()
         elif self.session.selection or self._state_before_presenting is None:
             self.session.select(None)
@@ -207,7 +207,7 @@ class Window(QMainWindow):
                 reset_view()
 
     def reset_layout(self) -> None:
-        if self.page.area:
+        if self.page.area and self.session.shown:
             self.page.area.arrange()
 
     def rewind(self) -> None:
@@ -316,7 +316,7 @@ class Window(QMainWindow):
         menu.addAction(menu_text(text), lambda: self.open_location(location, lab))
 
     def _fill_panels(self, menu: QMenu) -> None:
-        if self.page.area:
+        if self.page.area and self.session.shown:
             menu.addActions([dock.toggleViewAction() for dock in self.page.area.arranged_docks])
 
     def _remember(self, lab: Lab, source: Source) -> None:

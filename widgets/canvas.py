@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QCoreApplication, QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 from vispy import app, gloo
@@ -14,11 +14,13 @@ from eigenscope.engine.errors import InputError
 
 from . import theme
 from .keyboard import KeyboardPointer
+from .steps import Steps
 from .text import begin_small_print
 
 _WINDOW_ABOUT_TO_CHANGE = QEvent.Type.WindowAboutToChangeInternal
 DEPTH_24_BITS = 0x81A6  # vispy's default for a buffer of our own is 16
 _LARGEST_BUFFER = 4096
+_WARMING_MS = 3
 _CLICK_SLOP = 3  # pixels that a click may wander
 
 
@@ -46,6 +48,8 @@ class _Overlay(QWidget):
 class Canvas(QWidget):
     """Subclasses fill in `draw`, `annotate` and the gestures that they support."""
 
+    _is_warming = False
+
     def __init__(self) -> None:
         super().__init__()
         self.frames = 0
@@ -53,9 +57,11 @@ class Canvas(QWidget):
         self.gesture: object = None  # the same object for the whole of one drag
         self._pressed_at = self._dragged_to = QPointF()
         self._is_dragging = False
-        self.gl = app.Canvas(app="pyside6", parent=self, autoswap=False, config={"depth_size": 24})
+        # Given no dpi, vispy starts a program to find it out.
+        self.gl = app.Canvas(app="pyside6", parent=self, autoswap=False, dpi=96, config={"depth_size": 24})
         self.gl.events.draw.connect(self._on_draw)
-        self.overlay = _Overlay(self, self.annotate)
+        self.overlay = _Overlay(self, self._paint_overlay)
+        self.gl.native.hide()
         self.layers = (self.gl.native, self.overlay)
         for layer in self.layers:
             layer.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -68,28 +74,29 @@ class Canvas(QWidget):
     def draw(self, width: int, height: int) -> None:
         """Issue GL calls for a viewport of this many physical pixels."""
 
-    def draw_whole(self, width: int, height: int) -> None:
-        """The same in one go and in full detail, for an export."""
+    def draw_whole(self, width: int, height: int) -> Steps[None]:
+        """The same in full detail, for an export."""
         self.draw(width, height)
+        yield
 
-    def paint_figure(self, painter: QPainter, sharpness: float) -> None:
+    def image(self, sharpness: float) -> Steps[QImage]:
         sharpness = max(sharpness, min(2, _LARGEST_BUFFER / max(self.width(), self.height())))  # for smooth edges
         width, height = round(sharpness * self.width()), round(sharpness * self.height())
         self.gl.set_current()
         if max(width, height) > (most := int(gloo.gl.glGetParameter(gloo.gl.GL_MAX_RENDERBUFFER_SIZE))):
             raise InputError(f"this OpenGL draws up to {most:,} pixels a side, and {max(width, height):,} are needed")
-        frame = gloo.FrameBuffer(
-            gloo.RenderBuffer((height, width, 4)), gloo.RenderBuffer((height, width), DEPTH_24_BITS)
-        )
-        with frame:
-            self.draw_whole(width, height)
-            pixels = np.ascontiguousarray(frame.read(alpha=False))
-        for resource in (frame, frame.color_buffer, frame.depth_buffer):
-            resource.delete()
-        self.gl.context.flush_commands()
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        image = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
-        painter.drawImage(QRectF(self.rect()), image.copy())
+        buffers = gloo.RenderBuffer((height, width, 4)), gloo.RenderBuffer((height, width), DEPTH_24_BITS)
+        frame, parts, pixels = gloo.FrameBuffer(*buffers), self.draw_whole(width, height), None
+        while pixels is None:
+            self.gl.set_current()
+            with frame:
+                pixels = np.ascontiguousarray(frame.read()) if next(parts, True) else None
+            self.gl.context.flush_commands()
+            yield
+        return QImage(pixels.data, width, height, QImage.Format.Format_RGBX8888).convertedTo(QImage.Format.Format_RGB32)
+
+    def paint_figure(self, painter: QPainter) -> None:
+        """What lies over the `image`."""
         begin_small_print(painter)
         self.pointer = None
         self.annotate(painter)
@@ -112,7 +119,7 @@ class Canvas(QWidget):
     @property
     def is_settled(self) -> bool:
         """Whether the picture on screen is the final one."""
-        return True
+        return self.frames > 0
 
     @property
     def is_in_view(self) -> bool:
@@ -143,6 +150,22 @@ class Canvas(QWidget):
         gloo.set_state(blend=False, depth_test=False, cull_face=False)
         gloo.set_clear_depth(1.0)
         gloo.clear(color=(*theme.rgb(theme.current().panel), 1), depth=True)
+
+    def _paint_overlay(self, painter: QPainter) -> None:
+        if self.gl.native.isHidden():
+            QTimer.singleShot(0, self, self._start_gl)
+        else:
+            self.annotate(painter)
+
+    def _start_gl(self) -> None:
+        """A context and its shaders take a while, so they wait until the canvas is seen, and canvases take turns."""
+        if Canvas._is_warming:
+            QTimer.singleShot(_WARMING_MS, self, self._start_gl)
+        elif self.gl.native.isHidden():
+            Canvas._is_warming = True
+            self.gl.native.show()
+            self.overlay.update()
+            QTimer.singleShot(_WARMING_MS, lambda: setattr(Canvas, "_is_warming", False))
 
     def _on_draw(self, event: Any) -> None:
         self.draw(*self.physical_size)

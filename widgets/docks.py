@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QTabBar, QTabWidget, QVBoxLayout
 
 from .controls import icon_button
-from .lab_view import Panel, Part, Split, panels_of
+from .lab_view import Panel, Part, Split, panels_of, tab_sets_of
 from .text import ElidedLabel
 
 
@@ -126,13 +126,20 @@ class DockArea(QMainWindow):
 
     def arrange(self) -> None:
         """The default layout, with every panel open and docked."""
+        layout = self.layout()
+        assert layout
+        layout.setEnabled(False)  # or every canvas would be resized and drawn as each panel comes and goes
         for dock in self.docks.values():
             dock.setFloating(False)
             self.removeDockWidget(dock)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self._lead(self._arrangement))
         self._lead(self._arrangement).show()
         self._split(self._arrangement)
+        layout.setEnabled(True)
         self._size(self._arrangement, self.width(), self.height())
+        layout.activate()
+        for tabs in tab_sets_of(self._arrangement):
+            self._lead(tabs).raise_()
         for name in self._withheld:
             self.docks[name].hide()
 
@@ -184,7 +191,6 @@ class DockArea(QMainWindow):
             for panel in part[1:]:
                 self.tabifyDockWidget(self._lead(part), self.docks[panel.name])
                 self.docks[panel.name].show()
-            self._lead(part).raise_()
 
     def _size(self, part: Part, width: float, height: float) -> None:
         if not isinstance(part, Split):

@@ -15,6 +15,7 @@ from .heatmap import Heatmap
 from .jobs import Jobs
 from .lab_view import LabView, Panel
 from .plot import Plot
+from .steps import Steps
 from .table import Table
 from .text import label
 
@@ -38,6 +39,14 @@ class FigureView(LabView):
 
     def main_figure(self, name: str, result: Result) -> QWidget:
         return self._widget_for(name, result.figures()[name])
+
+    def prepare_for(self, result: Result) -> Steps[None]:
+        for name, figure in result.figures().items():
+            if isinstance(figure, Matrix | Chart) and name not in (
+                self.heatmaps if isinstance(figure, Matrix) else self.plots
+            ):
+                self._holders[name].addWidget(self._widget_for(name, figure))
+                yield
 
     def show_figures(self, figures: Mapping[str, Figure]) -> None:
         for name, figure in figures.items():

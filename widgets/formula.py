@@ -51,7 +51,7 @@ class Formula(QWidget):
         with QPainter(self) as painter:
             self._paint(painter, self._lines)
 
-    def paint_figure(self, painter: QPainter, sharpness: float) -> None:
+    def paint_figure(self, painter: QPainter) -> None:
         """In SVG and PDF, Qt outlines a shape that names no stroke."""
         ink = f'{theme.current().text}" stroke="#fff" stroke-opacity="0'
         self._paint(

@@ -20,7 +20,7 @@ class _Cross(QWidget):
                 painter.setPen(QPen(QColor(colour), width))
                 painter.drawEllipse(QPointF(_SIZE / 2, _SIZE / 2), 7, 7)
 
-    def paint_figure(self, painter: QPainter, sharpness: float) -> None:
+    def paint_figure(self, painter: QPainter) -> None:
         """It has no place in one."""
 
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from eigenscope.engine.explanation import Selection
 
 from .jobs import Jobs
+from .steps import Steps
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,12 @@ def panels_of(part: Part) -> list[Panel]:
     return part if isinstance(part, list) else [part]
 
 
+def tab_sets_of(part: Part) -> list[list[Panel]]:
+    if isinstance(part, Split):
+        return [tabs for inner, _ in part.parts for tabs in tab_sets_of(inner)]
+    return [part] if isinstance(part, list) else []
+
+
 @dataclass(frozen=True)
 class Edit:
     changes: dict[str, Any]
@@ -78,6 +85,10 @@ class LabView(QObject):
         """Of every arrangement, by name."""
         splits = (self.arrangement, *self.alternatives.values())
         return {panel.name: panel.widget for split in splits for panel in panels_of(split)}
+
+    def prepare_for(self, result: Any) -> Steps[None]:
+        """Build whatever widgets this result needs and the last did not, with a step for each."""
+        yield from ()
 
     def display(self, result: Any, selection: Selection | None) -> None:
         """Called for a new result and for a new selection."""

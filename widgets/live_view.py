@@ -8,6 +8,7 @@ from eigenscope.engine.runs import State
 
 from .figure_view import FigureView
 from .jobs import Jobs
+from .steps import Steps
 
 
 class LiveView(FigureView):
@@ -19,6 +20,10 @@ class LiveView(FigureView):
         self.live: Any = None  # the result on screen, at its states
         self.selection: Selection | None = None
         self._states: dict[type, State] = {}
+
+    def prepare_for(self, result: Any) -> Steps[None]:
+        """Its figures take work, and so come later."""
+        yield from ()
 
     def prepare(self, live: Any) -> None:
         """On a worker: ask the result for whatever it takes time to find."""
@@ -45,6 +50,8 @@ class LiveView(FigureView):
             self.jobs.submit("live", work, lambda _: self._show(live), self.failed.emit)
 
     def _show(self, live: Any) -> None:
+        if not next(super().prepare_for(live), True):  # it has built a widget, and one a turn is enough
+            return self._refresh()
         self.live = live
         self.show_figures(live.figures())
         self.show_live(live)

@@ -7,7 +7,7 @@ import html
 import io
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRectF, QSizeF, Qt
@@ -22,6 +22,7 @@ from .steps import Steps, until
 
 LONGEST_SIDE = 16_384  # pixels
 _VECTOR_SCALE = 4.0  # 384 dots to an inch
+_BAND_PIXELS = 600_000
 _DPI = 96
 _CONTROLS = (QAbstractButton, QAbstractSlider, QComboBox, QLineEdit)
 _IN_A_FIGURE = "in_a_figure"
@@ -117,27 +118,68 @@ def _painted(widget: QWidget, device: QPaintDevice, scale: float, sharpness: flo
             if sharpened := getattr(part, "sharpened", None):
                 stack.enter_context(sharpened(sharpness))
         yield from until(lambda: all(getattr(part, "is_ready_to_paint", True) for part in _shown(widget)))
-        with _as_a_figure(widget, is_light), QPainter(device) as painter:
-            hints = QPainter.RenderHint
-            painter.setRenderHints(hints.Antialiasing | hints.LosslessImageRendering)
-            painter.scale(scale, scale)
-            painter.fillRect(QRectF(widget.rect()).adjusted(0, 0, 1, 1), QColor(theme.current().panel))
-            _paint(widget, painter, sharpness)
+        is_recoloured = is_light and theme.current() is not theme.named("light")
+        stack.enter_context(_as_a_figure(widget, is_recoloured))
+        steps = stack.enter_context(closing(_painting(widget, device, scale, sharpness)))
+        while True:
+            with _in_light_colours(is_recoloured):
+                if next(steps, True):
+                    return
+            yield
+
+
+def _painting(widget: QWidget, device: QPaintDevice, scale: float, sharpness: float) -> Steps[None]:
+    images = []
+    for canvas in [part for part in _shown(widget) if hasattr(part, "draw_whole")]:
+        images.append(
+            (QRectF(canvas.rect().translated(canvas.mapTo(widget, QPoint()))), (yield from canvas.image(sharpness)))
+        )
+    with QPainter(device) as painter:
+        hints = QPainter.RenderHint
+        painter.setRenderHints(hints.Antialiasing | hints.LosslessImageRendering)
+        painter.scale(scale, scale)
+        painter.fillRect(QRectF(widget.rect()).adjusted(0, 0, 1, 1), QColor(theme.current().panel))
+        painter.save()
+        painter.setRenderHint(hints.SmoothPixmapTransform)
+        for box, image in images:
+            # Qt packs an image with the interpreter held, so a PDF or SVG gets bands. They overlap, or seams show.
+            band = image.height() if isinstance(device, QImage) else max(_BAND_PIXELS // image.width(), 64)
+            for top in range(0, image.height(), band):
+                part, unit = (
+                    image.copy(0, top, image.width(), min(band + 16, image.height() - top)),
+                    box.height() / image.height(),
+                )
+                painter.drawImage(QRectF(box.left(), box.top() + top * unit, box.width(), part.height() * unit), part)
+                yield
+        painter.restore()
+        _paint(widget, painter)
 
 
 @contextmanager
-def _as_a_figure(widget: QWidget, is_light: bool) -> Iterator[None]:
-    parts, choice = _shown(widget), theme.themes().choice
-    is_recoloured = is_light and theme.current() is not theme.named("light")
+def _in_light_colours(is_wanted: bool) -> Iterator[None]:
+    """Without the signal, which would restyle every lab."""
+    choice = theme.themes().choice
+    theme.themes().choice = "light" if is_wanted else choice
+    try:
+        yield
+    finally:
+        theme.themes().choice = choice
+
+
+@contextmanager
+def _as_a_figure(widget: QWidget, is_recoloured: bool) -> Iterator[None]:
+    parts = _shown(widget)
 
     def dress(is_on: bool) -> None:
-        if is_recoloured:  # without the signal, which would restyle every lab
-            theme.themes().choice = "light" if is_on else choice
-            widget.setStyleSheet(theme.current().style_sheet() if is_on else "")
-        for part in parts:
-            part.setProperty(_IN_A_FIGURE, is_on)
-            if is_recoloured and (follow := getattr(part, "follow_theme", None)):
-                follow()
+        with _in_light_colours(is_on and is_recoloured):
+            if is_recoloured:
+                widget.setStyleSheet(theme.current().style_sheet() if is_on else "")
+            for part in parts:
+                part.setProperty(_IN_A_FIGURE, is_on)
+                if is_recoloured and (follow := getattr(part, "follow_theme", None)):
+                    follow()
+                if not is_on:  # it may have been drawn on screen meanwhile
+                    getattr(part, "redraw", part.update)() if is_recoloured else part.update()
 
     dress(True)
     try:
@@ -146,19 +188,19 @@ def _as_a_figure(widget: QWidget, is_light: bool) -> Iterator[None]:
         dress(False)
 
 
-def _paint(widget: QWidget, painter: QPainter, sharpness: float) -> None:
+def _paint(widget: QWidget, painter: QPainter) -> None:
     painter.save()
     painter.setClipRect(widget.rect(), Qt.ClipOperation.IntersectClip)
     painter.setFont(widget.font())
     if own := getattr(widget, "paint_figure", None):
         painter.save()
-        own(painter, sharpness)
+        own(painter)
         painter.restore()
     else:
         widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag(0))
     for child in _children(widget):
         painter.translate(child.pos())
-        _paint(child, painter, sharpness)
+        _paint(child, painter)
         painter.translate(-child.pos())
     painter.restore()
 
@@ -173,7 +215,7 @@ def _children(widget: QWidget) -> list[QWidget]:
     ]
 
 
-def _shown(widget: QWidget) -> list[QWidget]:
+def _shown(widget: QWidget) -> list[Any]:
     return [widget, *(part for child in _children(widget) for part in _shown(child))]
 
 

@@ -92,7 +92,7 @@ class Plot(QWidget):
     def layers(self) -> tuple[QWidget]:
         return (self.area,)
 
-    def paint_figure(self, painter: QPainter, sharpness: float) -> None:
+    def paint_figure(self, painter: QPainter) -> None:
         """pyqtgraph's lines would not grow with the scale, and its dots are small pictures, so those are done here."""
         self._catch_up()
         if layout := self.layout():

@@ -13,12 +13,16 @@ from PySide6.QtCore import QPointF, QRectF, QTimer
 from PySide6.QtGui import QPainter, QResizeEvent
 from vispy import gloo
 
+from eigenscope.engine.errors import InputError
+
 from .canvas import DEPTH_24_BITS, Canvas, quad_program
 from .detail import Detail
+from .steps import Steps
 from .text import draw_chip
 
 _SMOOTHING_SECONDS = 0.05  # a frame this cheap is drawn again at twice the size, to smooth its edges
 _RETIMING_SECONDS = 0.25
+_SLICE_SECONDS = 0.02
 _REST_MS = 180
 
 
@@ -110,13 +114,19 @@ class Scene(Canvas):
                 self._rest.start()  # a slow frame must not count as a pause
         self._is_drawn = True
 
-    def draw_whole(self, width: int, height: int) -> None:
-        self.level = min(self.level, self.detail.finest_within(self.resting_seconds))
-        picture = _Picture(self.level, 0)
+    def draw_whole(self, width: int, height: int) -> Steps[None]:
+        detail = self.detail
+        picture = _Picture(min(self.level, detail.finest_within(self.resting_seconds)), 0)
         while not self._add_part(picture, width, height):
-            pass
-        if self.level:
+            if picture.seconds > _SLICE_SECONDS:
+                picture.seconds = 0
+                yield
+            if self.detail is not detail:
+                raise InputError("the lab was changed while it was being drawn")
+        if self.level != picture.level:
+            self.level = picture.level  # for the note on what is left out
             self.redraw()
+        yield
 
     def annotate(self, painter: QPainter) -> None:
         if self.level:

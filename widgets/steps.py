@@ -11,7 +11,7 @@ from .jobs import Jobs
 
 T = TypeVar("T")
 Steps = Generator[None, None, T]  # each `yield` gives the event loop a turn
-_TURN_MS = 8
+_TURN_MS = 4
 
 
 def until(condition: Callable[[], object]) -> Steps[None]:

@@ -47,7 +47,7 @@ class _Rows(QAbstractTableModel):
         if role == _ALIGNMENT:
             return _LEFT if isinstance(value, str) else _RIGHT
         if not isinstance(value, float):
-            return str(value)
+            return f"{value:,}" if isinstance(value, int) and abs(value) >= 10_000 else str(value)
         # A cut number would lose its exponent, so a narrow column gets fewer digits.
         texts = [short(value, digits, smallest=0.01 if digits < 6 else 1e-4) for digits in range(self.digits, 1, -1)]
         return next((text for text in texts if self.fits(text, index.column())), texts[-1])
@@ -127,7 +127,13 @@ class Table(QTableView):
             else ()
         )
         needs = [
-            16 + max(measure("−0.0000" if isinstance(cell, float) else str(cell)[:80]) for cell in column)
+            16
+            + max(
+                measure(
+                    "−0.0000" if isinstance(cell, float) else f"{cell:,}" if isinstance(cell, int) else str(cell)[:80]
+                )
+                for cell in column
+            )
             for column in columns
         ]
         room = self.viewport().width()

@@ -102,6 +102,7 @@ def faded(colour: str, opacity: float) -> QColor:
     return parsed
 
 
+@cache
 def icon(name: str, colour: str = "#7f89a0") -> QIcon:
     """The default grey reads on both themes."""
     drawing = (_RESOURCES / "icons" / f"{name}.svg").read_bytes().replace(b"currentColor", colour.encode())

@@ -165,7 +165,7 @@ class NetworkResult(Result):
 
     def summary(self) -> dict[str, Any]:
         data, reading, network = self.run.data, self.state.history[-1], self.state.network
-        summary = {
+        summary: dict[str, Any] = {
             "rows": len(data.rows.x),
             "widths": network.widths,
             "parameters": sum(tensor.numel() for tensor in network.tensors),

@@ -1,5 +1,6 @@
 """The rotation itself, and the scores that it gives."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -24,7 +25,7 @@ def rotate(
     dtype = getattr(torch, precision)
     angles = positions.to(dtype)[:, None] * frequencies.to(dtype)  # (positions, d/2)
     cos, sin = angles.cos().to(x), angles.sin().to(x)
-    turned = uninitialised(torch.broadcast_shapes(x.shape, (len(positions), 1)), x)
+    turned = uninitialised(np.broadcast_shapes(x.shape, (len(positions), 1)), x)
     if pairing == "interleaved" and x.itemsize >= 4:  # neighbours lie in memory as complex numbers do
         z, turned_z = (torch.view_as_complex(y.contiguous().unflatten(-1, (-1, 2))) for y in (x, turned))
         torch.mul(z, torch.complex(cos, sin), out=turned_z)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import scipy.linalg
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
@@ -67,9 +67,7 @@ def whole_svd(a: Tensor) -> Svd:
         32 * a.numel() + 40 * min(a.shape) ** 2, a.device, f"the SVD of {a.shape[0]:,} × {a.shape[1]:,} values"
     )
     if a.is_cpu:
-        u, values, vt = map(
-            torch.from_numpy, scipy.linalg.svd(a.double().numpy(), full_matrices=False, check_finite=False)
-        )
+        u, values, vt = map(torch.from_numpy, np.linalg.svd(a.double().numpy(), full_matrices=False))
     else:
         u, values, vt = torch.linalg.svd(a.double(), full_matrices=False)
     return _signed(u.to(a.dtype), values, vt.T.to(a.dtype), float(values.square().sum()), True)

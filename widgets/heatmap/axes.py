@@ -98,7 +98,8 @@ class Axes:
                 previous = y
 
     def _label_room(self, axis: Axis, most: int) -> int:
-        labels = (axis.label(index) for index in range(axis.size - 1, -1, -max(1, axis.size // 200)))
+        stride = max(1, axis.size // 200) if axis.labels else axis.size  # of numbers, the last is the widest
+        labels = (axis.label(index) for index in range(axis.size - 1, -1, -stride))
         return min(max(self._metrics.horizontalAdvance(text[:40]) for text in labels) + 2, max(most, 40), px(110))
 
     def _elided(self, text: str, room: int) -> str:

@@ -64,7 +64,7 @@ class Heatmap(Canvas):
 
     @property
     def is_settled(self) -> bool:
-        return self._requested is None and (self._next is None or not self.is_in_view)
+        return self._requested is None and ((self._next is None and super().is_settled) or not self.is_in_view)
 
     @property
     def is_fetching(self) -> bool:
