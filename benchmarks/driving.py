@@ -55,7 +55,7 @@ def wait_until(condition: Callable[[], object], every_ms: int = 1) -> None:
 
 
 def settle(window: Window) -> None:
-    wait_until(lambda: window.page.is_idle)
+    wait_until(lambda: window.is_idle)
     assert not window.session.failure, window.session.failure
 
 

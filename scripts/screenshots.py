@@ -30,3 +30,6 @@ with opened_window("cpu") as window:
         settle(window)
         QCoreApplication.processEvents()  # the status bar makes room for its check
         window.grab().save(str(IMAGES / f"{lab}.png"))
+    window.teacher.start_tour()
+    settle(window)
+    window.grab().save(str(IMAGES / "lesson.png"))

@@ -45,16 +45,12 @@ class FigureView(LabView):
             if isinstance(figure, Matrix | Chart) and name not in (
                 self.heatmaps if isinstance(figure, Matrix) else self.plots
             ):
-                self._holders[name].addWidget(self._widget_for(name, figure))
+                self._widget_for(name, figure)
                 yield
 
     def show_figures(self, figures: Mapping[str, Figure]) -> None:
         for name, figure in figures.items():
-            holder, widget = self._holders[name], self._widget_for(name, figure)
-            if widget.parent() is None:
-                holder.addWidget(widget)
-            if holder.indexOf(widget) >= 0:
-                holder.setCurrentWidget(widget)
+            self._holders[name].setCurrentWidget(widget := self._widget_for(name, figure))
             if isinstance(figure, Matrix):
                 self.heatmaps[name].set_matrix(figure)
             elif isinstance(figure, Chart):
@@ -77,6 +73,11 @@ class FigureView(LabView):
         self.selected.emit(Selection(name, row, column) if row >= 0 else None)
 
     def _widget_for(self, name: str, figure: Figure) -> QWidget:
+        if (widget := self._made(name, figure)).parent() is None:
+            self._holders[name].addWidget(widget)
+        return widget
+
+    def _made(self, name: str, figure: Figure) -> QWidget:
         if isinstance(figure, Matrix):
             if name not in self.heatmaps:
                 self.heatmaps[name] = Heatmap(self.jobs)

@@ -8,8 +8,6 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from eigenscope.engine.figures import Listing, Row
-
 from . import theme
 from .text import short, tooltip
 
@@ -29,7 +27,7 @@ class _Rows(QAbstractTableModel):
     headers: Sequence[str] = ()
     count = 0
     digits = 4
-    fetch: Callable[[int], Row]
+    fetch: Callable[[int], "Row"]
     fits: Callable[[str, int], bool]  # a text, in a column
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
@@ -90,11 +88,13 @@ class Table(QTableView):
     def follow_theme(self) -> None:
         self.verticalHeader().setDefaultSectionSize(theme.px(_ROW_HEIGHT))
 
-    def numbers(self) -> Listing | None:
+    def numbers(self) -> "Listing | None":
+        from eigenscope.engine.figures import Listing
+
         rows = self._rows
         return Listing([title.strip(" ▴▾") for title in rows.headers], rows.count, rows.fetch) if rows.count else None
 
-    def set_rows(self, headers: Sequence[str], count: int, fetch: Callable[[int], Row], digits: int = 4) -> None:
+    def set_rows(self, headers: Sequence[str], count: int, fetch: Callable[[int], "Row"], digits: int = 4) -> None:
         rows = self._rows
         rows.digits = digits
         if (headers, count) == (rows.headers, rows.count):  # keeps the scroll position

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog
 
 from eigenscope.widgets import theme
-from tests.gui import click, colour_at, drag, drag_slider, pixels, rgb, settle, show, turn_to, wait_until
+from tests.gui import click, colour_at, drag, drag_slider, pixels, rgb, settle, show, turn_to, type_name, wait_until
 
 
 def test_the_graph_is_ranked_drawn_and_follows_damping(window, data):
@@ -100,10 +99,8 @@ def test_the_ranking_is_searched_sorted_and_exported(window, data, tmp_path):
     for _ in range(2):
         click(header.viewport(), QPointF(header.sectionPosition(1) + 20, 8))
     assert [table.index(row, 1).data() for row in range(2)] == ["Mme.Thenardier", "Mme.Pontmercy"]
+    type_name(tmp_path / "ranks")
     click(view.ranking.export)
-    dialog = view.ranking.findChild(QFileDialog)
-    dialog.selectFile(str(tmp_path / "ranks"))
-    dialog.accept()
     wait_until((tmp_path / "ranks.csv").exists)
     assert len((tmp_path / "ranks.csv").read_text().splitlines()) == 78
 
