@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QResizeEvent
@@ -10,6 +10,9 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from . import theme
 from .text import short, tooltip
+
+if TYPE_CHECKING:  # the window has tables before torch is imported
+    from eigenscope.engine.figures import Listing, Row
 
 _Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
