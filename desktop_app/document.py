@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+from .engine.labelled import MOST_CELLS, Labelled
 from .engine.settings import Settings
 from .engine.sources import Source
+
+_MOST_CELLS_KEPT = MOST_CELLS  # of matrices that were sent and then replaced; the oldest steps go first
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,10 @@ class History:
             return
         if gesture is None or gesture is not self._gesture:
             self._past.append(self.present)
+        is_new_source = document.source != self.present.source
         self.present, self._future, self._gesture = document, [], gesture
+        while is_new_source and _cells_held_by(self._past) > _MOST_CELLS_KEPT:
+            del self._past[0]
 
     def undo(self) -> None:
         self._future.append(self.present)
@@ -48,3 +54,8 @@ class History:
         while self.present != document and document in self._past:
             self.present = self._past.pop()
         self.present, self._gesture = document, None
+
+
+def _cells_held_by(documents: list[Document]) -> int:
+    matrices = {each.source.value for each in documents if isinstance(each.source.value, Labelled)}
+    return sum(matrix.shape[0] * matrix.shape[1] for matrix in matrices if not matrix.is_sparse)

@@ -34,6 +34,7 @@ from .widgets.text import menu_text
 if TYPE_CHECKING:
     from .engine.numbers import Numbers
 
+_PICTURES = (".png", ".svg", ".pdf")
 _SCALES = (1.0, 2.0, 4.0)
 _MOST_COPIED_CELLS = 2_000_000
 
@@ -72,6 +73,7 @@ class Exporter(QObject):
 
     def save_picture(self, dock: Dock | None = None, suffix: str = ".png") -> None:
         if (dock := dock or self._bench.page.main_dock) and (path := self._ask(dock.objectName(), suffix)):
+            suffix = path.suffix.lower() if path.suffix.lower() in _PICTURES else suffix  # the name has the last word
             self._tasks.start(self._picture(self._bench.page, dock, path, suffix), "The picture was not saved")
 
     def save_film(self, dock: Dock) -> None:
@@ -82,7 +84,8 @@ class Exporter(QObject):
         from .engine.numbers import write_csv, write_npz
 
         if path := self._ask(name, suffix):
-            write = partial(write_csv if suffix == ".csv" else write_npz, numbers)
+            writers = {".csv": write_csv, ".npz": write_npz}
+            write = partial(writers.get(path.suffix.lower(), writers[suffix]), numbers)
             self._tasks.start(self._written(path, write), "The numbers were not saved")
 
     def save_arrays(self) -> None:
@@ -119,7 +122,7 @@ class Exporter(QObject):
     def copy_command(self, dock: Dock | None = None) -> None:
         """Data that has no file is saved first, so that the command can name it."""
         page = self._bench.page
-        snapshot = page.snapshot(with_topic=True)
+        snapshot = page.view_on_show()
         if dock and dock is not page.main_dock:
             snapshot = replace(snapshot, look=snapshot.look.model_copy(update={"panel": dock.objectName()}))
 
@@ -150,8 +153,8 @@ class Exporter(QObject):
         menu.popup(dock.export_button.mapToGlobal(dock.export_button.rect().bottomLeft()))
 
     def _fill_for(self, menu: QMenu, dock: Dock) -> None:
-        for kind in ("PNG", "SVG", "PDF"):
-            menu.addAction(f"Picture as {kind}…", partial(self.save_picture, dock, f".{kind.lower()}"))
+        for suffix in _PICTURES:
+            menu.addAction(f"Picture as {suffix[1:].upper()}…", partial(self.save_picture, dock, suffix))
         if self._bench.session.player.run:
             menu.addAction("Animation as GIF…", partial(self.save_film, dock))
         menu.addAction("Copy Picture", partial(self.copy_picture, dock))

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, Signal
@@ -13,9 +12,10 @@ from .document import Document
 from .engine.errors import AmbiguousInputError, DownloadNeededError
 from .engine.labelled import Labelled
 from .engine.settings import FormHints
+from .restoring import Restorer
 from .session import Session
-from .snapshot import Look, Snapshot
-from .widgets import cameras, theme
+from .snapshot import Snapshot
+from .widgets import theme
 from .widgets.banner import Banner
 from .widgets.columns import Columns
 from .widgets.docks import Dock, DockArea
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from .engine.numbers import Numbers
     from .engine.result import Result
 
-_SIDE_WIDTH = 310
+_SIDE_WIDTH, _LEAST_SIDE_WIDTH = 310, 250
 
 
 class Page(QFrame):
@@ -44,8 +44,8 @@ class Page(QFrame):
         self.setObjectName("page")
         self.session = session
         self._saved_layout = saved_layout
-        self._awaited = first  # its look is taken on when its result arrives
-        self._awaited_cameras: cameras.Cameras = {}
+        self.restorer = Restorer(session, first)
+        self._usual_side: int | None = None  # its width before a presentation
         self._dismissed_notes: list[str] = []
         self.view: LabView | None = None
         self.area: DockArea | None = None
@@ -73,8 +73,6 @@ class Page(QFrame):
         session.prepare = self._prepare
         session.changed.connect(self._on_changed)
         session.redrawn.connect(self._on_redrawn)
-        session.arrived.connect(self._on_arrived)
-        session.jobs.changed.connect(self._aim_cameras)
         session.explained.connect(self.inspector.display)
 
     @property
@@ -93,10 +91,6 @@ class Page(QFrame):
         return next((dock for dock in docks if main and dock.isAncestorOf(main)), docks[0] if docks else None)
 
     @property
-    def is_restoring(self) -> bool:
-        return self._awaited is not None
-
-    @property
     def is_idle(self) -> bool:
         return self.session.is_idle and is_settled(self)
 
@@ -107,32 +101,31 @@ class Page(QFrame):
         found = [numbers for part in parts_with_numbers(dock.panel) if (numbers := part.numbers())]
         return [replace(found[0], name=dock.heading)] if len(found) == 1 and isinstance(found[0], Labelled) else found
 
-    def snapshot(self, with_topic: bool = False, every_layout: bool = True) -> Snapshot:
-        """`with_topic` spells out a topic that was left to the lab, which may choose another with no window."""
-        session, document = self.session, self.session.document
-        if self._awaited and self._awaited.document == document:
-            return self._awaited
-        if not (self.view and self.area and session.shown):
-            return Snapshot(session.lab.name, document)
-        if with_topic and self.topics:
-            settings = document.settings.changed(**{self.topics.spec.name: self.topics.topic})
-            document = Document(document.source, settings)
-        layouts, docks = self.area.layouts(), {dock.objectName(): dock.panel for dock in self.area.arranged_docks}
-        steps = [player.chosen_step for player in session.players]
-        look = Look(
-            selection=session.selection,
-            steps=steps if any(step is not None for step in steps) else [],
-            cameras=self._awaited_cameras
-            | cameras.cameras_of(self.view.panels if every_layout and not with_topic else docks),
-            layouts={
-                name: state for name, state in layouts.items() if every_layout or name == self.area.arrangement_name
-            },
-        )
-        return Snapshot(session.lab.name, document, look)
+    def snapshot(self) -> Snapshot:
+        return self.restorer.snapshot(True)
+
+    def view_on_show(self) -> Snapshot:
+        """With its topic spelt out, as a lab may choose another when it has no window."""
+        snapshot = self.restorer.snapshot(False)
+        if not (self.topics and self.session.shown):
+            return snapshot
+        settings = snapshot.document.settings.changed(**{self.topics.spec.name: self.topics.topic})
+        return replace(snapshot, document=Document(snapshot.document.source, settings))
 
     def restore(self, snapshot: Snapshot) -> None:
-        self._awaited = snapshot
-        self.session.open(snapshot.document.source, snapshot.document.settings)
+        self.restorer.restore(snapshot)
+
+    def fit_side(self) -> None:
+        """To the size of the type."""
+        is_large = theme.themes().magnification > 1
+        dock = self.area.docks["settings"] if self.area else None
+        if is_large and self._usual_side is None:
+            self._usual_side = dock.width() if dock else _SIDE_WIDTH
+        self.form.setMinimumWidth(theme.px(_LEAST_SIDE_WIDTH))
+        if not is_large and self._usual_side is not None:
+            if self.area and dock:
+                self.area.resizeDocks([dock], [self._usual_side], Qt.Orientation.Horizontal)
+            self._usual_side = None
 
     def focus_setting(self, name: str) -> None:
         assert self.area
@@ -182,13 +175,13 @@ class Page(QFrame):
             (Panel("settings", "Settings", self.form), view.settings_share),
             (Panel("inspector", "Inspector", self.inspector), 1 - view.settings_share),
         )
-        width = max(self.width() - theme.px(_SIDE_WIDTH), _SIDE_WIDTH)
+        width = max(self.width() - _SIDE_WIDTH, _SIDE_WIDTH)
         arrangements = {
-            name: beside((split, width), (side, theme.px(_SIDE_WIDTH)))
+            name: beside((split, width), (side, _SIDE_WIDTH))
             for name, split in {"": view.arrangement, **view.alternatives}.items()
         }
         area = DockArea(arrangements, {name: state for name in arrangements if (state := self._saved_layout(name))})
-        self.area = area
+        self.area = self.restorer.area = area
         area.setParent(self)
         for dock in area.docks.values():
             dock.export_button.clicked.connect(partial(self._on_export, dock))
@@ -207,32 +200,6 @@ class Page(QFrame):
 
     def _on_export(self, dock: Dock, *_: object) -> None:
         self.menu_wanted.emit(dock)
-
-    def _on_arrived(self) -> None:
-        session, awaited, self._awaited_cameras = self.session, self._awaited, {}
-        if not (awaited and session.shown and self.view and self.area):
-            return
-        if session.shown.document != awaited.document:
-            self._awaited = awaited if session.document == awaited.document else None
-            return
-        look, self._awaited = awaited.look, None
-        if look.layouts:
-            self.area.restore(look.layouts)
-        if look.panel in self.area.docks:
-            self.area.bring_up(look.panel or "")
-        session.select(look.selection)
-        for player, step in zip(session.players, chain(look.steps, repeat(None)), strict=False):
-            player.go_to(step)
-        for _, viewer in cameras.viewers(self.view.panels):
-            if viewer.camera_state():
-                viewer.reset_view()
-        self._awaited_cameras = look.cameras
-        self._aim_cameras()
-
-    def _aim_cameras(self) -> None:
-        """Some panels get their first figure from a later job."""
-        if self.view and self._awaited_cameras:
-            self._awaited_cameras = cameras.restore(self.view.panels, self._awaited_cameras)
 
     def _on_redrawn(self) -> None:
         if not ((shown := self.session.shown) and self.view and (area := self.area)):

@@ -64,6 +64,7 @@ class Session(QObject):
         self._players: dict[type, Player] = {}  # by the kind of run, so that one outlasts a change of topic
         self.player = self._player_for(NoneType)  # the one that the buttons steer
         self.history = History(first or Document(SAMPLE, lab.settings()))
+        self._is_restored = first is not None
         self.guarded: set[Source] = set()  # sources for which nothing is downloaded without asking
         self.shown: Shown | None = None
         self.failure: Failure | None = None
@@ -162,7 +163,9 @@ class Session(QObject):
         self.jobs.cancel("result")
         self._drop_preparation()
         self.failure = None
-        self.history.fall_back_to(self.shown.document if self.shown else Document(SAMPLE, self.lab.settings()))
+        goal = self.shown.document if self.shown else Document(SAMPLE, self.lab.settings())
+        # What a workspace brought has no other copy, so Undo must be able to reach it.
+        self.history.push(goal) if self._is_restored and not self.shown else self.history.fall_back_to(goal)
         if self.shown is None:
             self.refresh()
         self._pause_timer.start()

@@ -90,7 +90,7 @@ class Teacher(QObject):
         self._bench.show_lab(front)
 
     def add_view(self) -> None:
-        snapshot = self._bench.page.snapshot(with_topic=True, every_layout=False)
+        snapshot = self._bench.page.view_on_show()
         if len(self.lesson) == MOST_STEPS:
             self._tasks.failed.emit("The view was not added", f"a lesson has up to {MOST_STEPS:,} steps")
         elif (caption := dialogs.ask_caption(self._bench, len(self.lesson) + 1)) is not None:
@@ -169,7 +169,11 @@ class Teacher(QObject):
         step = self.playing[self.place]
         page = self._bench.pages[step.snapshot.lab]
         session, result = page.session, page.session.result
-        if not (result and session.shown) or page.is_restoring or (step.question is None and "{" not in step.text):
+        if (
+            not (result and session.shown)
+            or page.restorer.is_waiting
+            or (step.question is None and "{" not in step.text)
+        ):
             return
         if any(session.jobs.is_busy(player) and not player.is_playing for player in session.players):
             return  # a run is on its way to the step's start

@@ -1,24 +1,23 @@
-"""The main window: it holds a page per lab, and routes commands and files to them."""
+"""The main window: it puts the parts together, and routes commands to them."""
 
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QApplication, QGridLayout, QMainWindow, QMenu, QWidget
 
 from . import actions, dialogs, sending
+from .appearance import Appearance
 from .bench import Bench
-from .engine.downloads import DOWNLOADS
-from .engine.errors import InputError
-from .engine.formats import is_image, is_workspace
 from .engine.settings import Settings
-from .engine.sources import SAMPLE, Source
+from .engine.sources import Source
 from .exporting import Exporter
 from .interpreter import InterpreterTuning
 from .keeping import Keeper
-from .labs import LABS, Lab, labs_for
+from .labs import LABS, Lab
+from .opening import Opener
 from .page import Page
 from .palette import Palette, entries_in, entries_of
 from .preferences import Preferences
@@ -29,7 +28,6 @@ from .teaching import Teacher
 from .toolbar import Rail, Toolbar
 from .widgets import theme
 from .widgets.menus import filled_on_show
-from .widgets.text import menu_text
 
 _TITLE_BAR = 36  # pixels to leave for the window manager
 
@@ -43,24 +41,33 @@ class Window(QMainWindow):
         self.tuning = InterpreterTuning(self)
         self._is_closed = False
         self._is_let_go = False  # the user has saved, or has chosen not to
-        self._state_before_presenting: Qt.WindowState | None = None
         self.bench, self.tasks = Bench(preferences, device), Tasks(self)
         self.teacher = Teacher(self.bench, self.tasks)
         self.keeper = Keeper(self.bench, self.teacher, self.tasks, preferences)
         self.exporter = Exporter(self.bench, self.tasks, preferences)
+        self.opener = Opener(self.bench, self.keeper, preferences)
+        self.appearance = Appearance(self, self.bench, preferences)
         self.commands, self.menus = actions.install(self)
         self._add_menus()
         self.rail = Rail(self._lab_actions.actions())
         self.toolbar = Toolbar(self.commands, self.send, self.export)
-        filled_on_show(self.toolbar.sources, self._fill_sources)
+        filled_on_show(self.toolbar.sources, self.opener.fill_sources)
         self.toolbar.columns.clicked.connect(lambda: self.page.toggle_columns())
         self.status = StatusBar(self.tasks)
         self.setStatusBar(self.status)
         self.tasks.failed.connect(partial(dialogs.tell, self))
         self.bench.redrawn.connect(self.tuning.confine_torch)
-        self.bench.opened.connect(self._remember)
         self.bench.turned.connect(self._on_turned)
         self.keeper.changed.connect(self._refresh)
+        self.appearance.changed.connect(self._refresh)
+        self.appearance.parts = [self.menuBar(), self.rail, self.toolbar, self.status, self.teacher.bar]
+        self.appearance.left_out = [
+            self.menuBar(),
+            self.rail,
+            self.toolbar.open,
+            self.toolbar.send,
+            self.toolbar.export,
+        ]
         centre = QWidget()
         grid = QGridLayout(centre)
         grid.setContentsMargins(0, 0, 6, 0)
@@ -80,7 +87,6 @@ class Window(QMainWindow):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.resize((self.screen().availableSize() - QSize(0, _TITLE_BAR)).boundedTo(QSize(1366, 768)))
         self.restoreGeometry(QByteArray(preferences.state("geometry") or b""))
-        theme.themes().changed.connect(self._apply_theme)
         chosen = preferences.text("theme")
         self.theme_actions.get(chosen, self.theme_actions["system"]).trigger()
 
@@ -107,49 +113,9 @@ class Window(QMainWindow):
         self.bench.turn_to(lab)
 
     def open_location(self, location: str, lab: Lab | None = None) -> None:
-        """A path or a model's name, in this lab if it fits and else in one that does."""
-        try:
-            source = lab.source(location) if lab else Source.model(location)
-            if is_workspace(source):
-                self.keeper.open_workspace(source.path)
-            elif lab:
-                self.show_lab(lab, source)
-            elif is_image(source) and "image" in self.session.lab.settings.model_fields:
-                self.page.edit({"image": source.location})
-            else:
-                self._open_where_it_fits(source)
-        except InputError as error:
-            self.session.refuse(error)
-
-    def _open_where_it_fits(self, source: Source) -> None:
-        here = self.session.lab
-        if lab := here if here.accepts(source) else dialogs.ask_lab(self, labs_for(source)):
-            self.show_lab(lab, source)
+        self.opener.open_location(location, lab)
 
     # Commands, named in actions.COMMANDS
-
-    def open(self) -> None:
-        getattr(self, f"open_{self.session.lab.opens}")()
-
-    def open_file(self) -> None:
-        if location := dialogs.ask_file(self, self.session.lab, self.preferences.text("folder")):
-            self.open_location(location)
-
-    def open_folder(self) -> None:
-        if location := dialogs.ask_folder(self, self.preferences.text("folder")):
-            self.open_location(location)
-
-    def open_model(self) -> None:
-        lab = self.session.lab if self.session.lab.suggested_models else LABS["attention"]
-        if location := dialogs.ask_model(self, lab.suggested_models, self.preferences.text("folder")):
-            self.open_location(location, lab)
-
-    def open_sample(self) -> None:
-        self.show_lab(self.session.lab, SAMPLE)
-
-    def paste(self) -> None:
-        if (text := QGuiApplication.clipboard().text()).strip():
-            self._open_where_it_fits(Source.pasted(text))
 
     def quit(self) -> None:
         self.keeper.once_safe(self._close_for_good)
@@ -166,10 +132,10 @@ class Window(QMainWindow):
     def escape(self) -> None:
         if self.session.failure or self.session.is_working:
             self.session.go_back()
-        elif self.session.selection or self._state_before_presenting is None:
+        elif self.session.selection or not self.appearance.is_presenting:
             self.session.select(None)
         else:
-            self.present()
+            self.appearance.present()
 
     def show_palette(self) -> None:
         menus = [*self.menus.values(), self.toolbar.sources]
@@ -179,18 +145,6 @@ class Window(QMainWindow):
         palette.deleteLater()
         if chosen:
             chosen.run()
-
-    def present(self) -> None:
-        """The whole screen, without the menus and the rail, in type as large as leaves the panels room."""
-        before, self._state_before_presenting = self._state_before_presenting, None
-        if is_starting := before is None:
-            self._state_before_presenting = self.windowState()
-        self.setWindowState(Qt.WindowState.WindowFullScreen if before is None else before)
-        self.commands["present"].setChecked(is_starting)
-        for widget in (self.menuBar(), self.rail, self.toolbar.open, self.toolbar.send, self.toolbar.export):
-            widget.setVisible(not is_starting)
-        theme.themes().magnify(min(max(self.screen().size().height() / 720, 1.25), 2) if is_starting else 1)
-        self._refresh()
 
     def next_panel(self) -> None:
         if docks := self.page.panels:
@@ -249,8 +203,8 @@ class Window(QMainWindow):
         if self._is_closed:
             return
         self._is_closed = True
-        if self._state_before_presenting is not None:
-            self.present()
+        if self.appearance.is_presenting:
+            self.appearance.present()
         self.preferences.keep("geometry", bytes(self.saveGeometry().data()))
         self.preferences.keep("lab", self.session.lab.name)
         self.hide()
@@ -268,7 +222,7 @@ class Window(QMainWindow):
 
     def _add_menus(self) -> None:
         file, view = self.menus["&File"], self.menus["&View"]
-        self.recent = filled_on_show(QMenu("Open &Recent", file), self._fill_recent)
+        self.recent = filled_on_show(QMenu("Open &Recent", file), self.opener.fill_recent)
         self.send = filled_on_show(QMenu("Send &To", file), lambda menu: sending.fill_with_matrices(menu, self.bench))
         self.export = filled_on_show(QMenu("&Export", file), self.exporter.fill)
         for menu in (self.send, self.export):
@@ -278,7 +232,7 @@ class Window(QMainWindow):
         self.panels = filled_on_show(view.addMenu("&Panels"), self._fill_panels)
         themes, self._lab_actions = QActionGroup(self), QActionGroup(self)
         self.theme_actions = {
-            choice: _add_choice(themes, choice.title(), partial(self._choose_theme, choice))
+            choice: _add_choice(themes, choice.title(), partial(self.appearance.choose, choice))
             for choice in ("system", "light", "dark")
         }
         view.addMenu("&Theme").addActions(themes.actions())
@@ -292,46 +246,9 @@ class Window(QMainWindow):
         view.addActions(self._lab_actions.actions())
         self.addActions(self._lab_actions.actions())
 
-    def _fill_recent(self, menu: QMenu) -> None:
-        for name, location in self.preferences.recent():
-            if name in LABS:
-                self._offer(menu, f"{location}  ({LABS[name].title})", location, LABS[name])
-            else:
-                self._offer(menu, location, location, None)
-        menu.addSeparator()
-        menu.addAction("Clear", self.preferences.clear_recent).setEnabled(bool(self.preferences.recent()))
-
-    def _fill_sources(self, menu: QMenu) -> None:
-        lab = self.session.lab
-        menu.addAction("Sample", self.open_sample)
-        recent = [location for name, location in self.preferences.recent() if name == lab.name]
-        for location in dict.fromkeys([*recent, *lab.suggested_models]):
-            self._offer(menu, location, location, lab)
-        for name in lab.downloads:
-            self._offer(menu, f"Download: {DOWNLOADS[name].title}", name, lab)
-        if lab.suggested_models:
-            menu.addAction("Another model…", self.open_model)
-
-    def _offer(self, menu: QMenu, text: str, location: str, lab: Lab | None) -> None:
-        menu.addAction(menu_text(text), lambda: self.open_location(location, lab))
-
     def _fill_panels(self, menu: QMenu) -> None:
         if self.page.area and self.session.shown:
             menu.addActions([dock.toggleViewAction() for dock in self.page.area.arranged_docks])
-
-    def _remember(self, lab: Lab, source: Source) -> None:
-        if source.kind in ("path", "hub"):
-            self.preferences.add_recent(lab.name, source.location)
-        if source.kind == "path":
-            self.preferences.keep("folder", str(source.path.parent))
-
-    def _choose_theme(self, choice: str) -> None:
-        self.preferences.keep("theme", choice)
-        theme.themes().choose(choice)
-
-    def _apply_theme(self) -> None:
-        self.setPalette(theme.current().palette())
-        self.setStyleSheet(theme.current().style_sheet())
 
     def _on_turned(self) -> None:
         self.commands[self.session.lab.name].setChecked(True)
@@ -347,10 +264,11 @@ class Window(QMainWindow):
             "locate_files": self.keeper.troubles,
             **dict.fromkeys(("edit_lesson", "play_lesson", "fetch_lesson"), teacher.lesson),
             **dict.fromkeys(("previous_step", "end_lesson"), teacher.playing),
-            "next_step": teacher.playing or (teacher.lesson and self._state_before_presenting is not None),
+            "next_step": teacher.playing or (teacher.lesson and self.appearance.is_presenting),
         }
         for name, is_enabled in enabled.items():
             self.commands[name].setEnabled(bool(is_enabled))
+        self.commands["present"].setChecked(self.appearance.is_presenting)
         name = f"{path.stem}{'*' * self.keeper.is_modified} – " if path else ""
         self.setWindowTitle(f"{name}{session.document.source.name} – {session.lab.title} – Eigenscope")
 

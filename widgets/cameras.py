@@ -1,5 +1,6 @@
 """Where the panels of a lab are looking, as numbers that a workspace or a command line can hold."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Protocol, runtime_checkable
@@ -21,7 +22,11 @@ class Viewer(Protocol):
 
 
 def cameras_of(panels: Mapping[str, QWidget]) -> Cameras:
-    return {name: state for name, viewer in viewers(panels) if (state := viewer.camera_state())}
+    return {
+        name: state
+        for name, viewer in viewers(panels)
+        if (state := viewer.camera_state()) and math.isfinite(sum(state))
+    }
 
 
 def restore(panels: Mapping[str, QWidget], cameras: Cameras) -> Cameras:

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QTabBar, QTabWidget, QVBoxLayout
+from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QTabBar, QTabWidget, QVBoxLayout, QWidget
 
 from .controls import icon_button
 from .lab_view import Panel, Part, Split, panels_of, tab_sets_of
@@ -106,6 +106,10 @@ class DockArea(QMainWindow):
         name, self._name, self._parked = self._name, None, []
         self._saved |= layouts
         self.switch_to(name or "")
+
+    @property
+    def panels(self) -> dict[str, QWidget]:
+        return {name: dock.panel for name, dock in self.docks.items()}
 
     @property
     def arrangement_name(self) -> str:

@@ -78,6 +78,7 @@ class LabView(QObject):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self.jobs = jobs
+        self.topic: str | None = None  # on show, in a lab whose other settings could call for another
         self.alternatives: dict[str, Split] = {}  # for other topics, or other kinds of source
 
     @property
@@ -105,8 +106,12 @@ class LabView(QObject):
         """The part of `display_at_rest` that shows in the main view."""
 
     def completed(self, changes: dict[str, Any]) -> dict[str, Any]:
-        """An edit in the form, with whatever must change along with it."""
-        return changes
+        """An edit, with whatever must change along with it. A topic that the lab chose must not change under it."""
+        return ({"view": self.topic} if self.topic else {}) | self.stale_after(changes) | changes
+
+    def stale_after(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """The other settings that an edit resets."""
+        return {}
 
     def display_state(self, state: Any) -> None:
         """Draw the newest snapshot of the result's run."""

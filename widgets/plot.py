@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QPaintEvent, QPen, QTransform
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 from eigenscope.engine.figures import Chart, Listing, Row, Series
 
 from . import theme
 from .keyboard import KeyboardPointer
+from .plot_figure import paint_plot
 from .text import short
 
 _PACE_MS = 150  # a plot takes longer to paint than a frame lasts, so it follows a drag at its own pace
@@ -93,42 +94,10 @@ class Plot(QWidget):
         return (self.area,)
 
     def paint_figure(self, painter: QPainter) -> None:
-        """pyqtgraph's lines would not grow with the scale, and its dots are small pictures, so those are done here."""
         self._catch_up()
         if layout := self.layout():
             layout.activate()
-        box, lines, guides = self.area.getViewBox(), [*self.curves[::-1], self.marker], self._guides
-        for side in ("bottom", "left"):
-            pen = self.area.getAxis(side).pen()
-            pen.setCosmetic(False)
-            self.area.getAxis(side).setPen(pen)
-        for _ in range(2):  # an axis finds the room for its labels as it paints them
-            self.area.getPlotItem().layout.activate()
-            self.area.grab()
-        scene, pens = self.area.mapToScene(self.area.viewport().rect()).boundingRect(), [each.pen for each in guides]
-        to_widget = box.childGroup.sceneTransform() * QTransform.fromTranslate(
-            *(self.area.pos().toPointF() - scene.topLeft()).toTuple()
-        )
-        view = box.viewRect()
-        for guide in guides:
-            at = guide.value()
-            ends = (at, view.top(), at, view.bottom()) if guide.angle else (view.left(), at, view.right(), at)
-            painter.setPen(_scalable(guide.pen))
-            painter.drawLine(to_widget.map(QLineF(*ends)))
-            guide.setPen(None)
-        for line in lines:
-            _paint_series(painter, line, to_widget)
-            line.hide()
-        margins = QPainterPath()  # which hide what runs out of the axes, as an SVG has no clipping
-        margins.addRect(self.rect())
-        margins.addRect(to_widget.mapRect(view))
-        painter.fillPath(margins, QColor(theme.current().panel))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        self.area.scene().render(painter, QRectF(self.area.geometry()), scene)
-        for guide, pen in zip(guides, pens, strict=True):
-            guide.setPen(pen)
-        for line in lines:
-            line.show()
+        paint_plot(painter, self.area, [*self.curves[::-1], self.marker], self._guides)
 
     def numbers(self) -> Listing | None:
         if not (chart := self.chart):
@@ -237,26 +206,6 @@ class Plot(QWidget):
         self._catch_up()
         if zoom:
             self.restore_camera(zoom)
-
-
-def _paint_series(painter: QPainter, line: Any, to_widget: QTransform) -> None:
-    x, y = line.getData()
-    if x is None:
-        return
-    if line.opts["symbol"] is None:
-        return painter.strokePath(to_widget.map(pg.arrayToQPath(x, y, "finite")), _scalable(line.opts["pen"]))
-    painter.setPen(_scalable(line.opts["symbolPen"]))
-    painter.setBrush(pg.mkBrush(line.opts["symbolBrush"]))
-    radius, is_finite = line.opts["symbolSize"] / 2, np.isfinite(x + y)
-    for point in zip(x[is_finite].tolist(), y[is_finite].tolist(), strict=True):
-        painter.drawEllipse(to_widget.map(QPointF(*point)), radius, radius)
-
-
-def _scalable(given: Any) -> QPen:
-    pen = QPen(pg.mkPen(given))
-    pen.setCosmetic(False)
-    pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-    return pen
 
 
 def _frame_of(chart: Chart) -> object:

@@ -110,12 +110,12 @@ def test_the_window_is_painted_before_torch_is_imported_and_closes_cleanly(write
     script = """
 import sys
 from PySide6.QtCore import QTimer
-from eigenscope import cli, window
+from eigenscope import cli, opening, window
 window.Window.paintEvent = lambda self, event: print("painted", "torch" in sys.modules)
 def remember(self, lab, source):
     print("opened", lab.name, source.name)
-    QTimer.singleShot(300, self.close)
-window.Window._remember = remember
+    QTimer.singleShot(300, self.parent().window().close)
+opening.Opener._remember = remember
 sys.exit(cli.main(sys.argv[1:]))
 """
     run = python("-c", script, write("edges.csv", "from,to\na,b\n"), XDG_CONFIG_HOME=str(tmp_path))

@@ -59,6 +59,7 @@ class View(FigureView):
     def display(self, result: EmbeddingsResult, selection: Selection | None) -> None:
         assert result.pictures
         previous, self._result, topic, found = self._result, result, result.settings.topic, result.found
+        self.topic = topic
         self.arranged.emit("" if topic == "cloud" else topic)
         self.show_figures(result.figures())
         self.mark(selection, "similarity")
@@ -91,10 +92,9 @@ class View(FigureView):
                 "│  " + ("Similarity compares the lasso" if is_caught else "Click a point for its neighbours")
             )
 
-    def completed(self, changes: dict[str, Any]) -> dict[str, Any]:
+    def stale_after(self, changes: dict[str, Any]) -> dict[str, Any]:
         """Rows that are read another way are other rows."""
-        stale = dict.fromkeys(("query", "lasso", "isolate") if _RENUMBERING & set(changes) else ())
-        return {"view": self._result and self._result.settings.topic} | stale | changes
+        return dict.fromkeys(("query", "lasso", "isolate") if _RENUMBERING & set(changes) else ())
 
     def on_picked(self, name: str, row: int, column: int = 0) -> None:
         super().on_picked(name, row - (name == "variance"), column)

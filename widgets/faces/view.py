@@ -73,6 +73,7 @@ class View(FigureView):
     def display(self, result: FacesResult, selection: Selection | None) -> None:
         topic, settings, basis = result.topic, result.topic.settings, result.topic.basis
         self._result, name = result, settings.topic
+        self.topic = name
         self.arranged.emit("photo" if name == "recognise" and settings.image else "" if name == "eigenfaces" else name)
         self.retitled.emit("eigenfaces", "2  SVD: the eigenfaces" if name == "steps" else "Eigenfaces")
         self.retitled.emit("codes", "3  Project: the coefficients" if name == "steps" else "Coefficients")
@@ -118,8 +119,7 @@ class View(FigureView):
             changes = {"components": None} | changes
         if "image" in changes:
             self.selected.emit(None)
-        topic = "recognise" if changes.get("image") else self._result and self._result.topic.settings.topic
-        return {"view": topic} | changes
+        return super().completed(({"view": "recognise"} if changes.get("image") else {}) | changes)
 
     def on_picked(self, name: str, row: int, column: int = 0) -> None:
         if not (result := self._result):

@@ -1,7 +1,5 @@
 """A product being worked out, this machine's timings, and a model's products."""
 
-from typing import Any
-
 from PySide6.QtWidgets import QWidget
 
 from eigenscope.engine.explanation import Selection
@@ -35,6 +33,7 @@ class View(FigureView):
 
     def display(self, result: Animated | Measured | Counted, selection: Selection | None) -> None:
         self._result, self._selection, live = result, selection, result.at(self._states)
+        self.topic = result.topic
         self.arranged.emit("" if isinstance(result, Animated) else result.topic)
         self.show_figures(live.figures(selection))
         if isinstance(live, Animated):
@@ -51,6 +50,3 @@ class View(FigureView):
         self._states = [state]
         if self._result:
             self.display(self._result, self._selection)
-
-    def completed(self, changes: dict[str, Any]) -> dict[str, Any]:
-        return {"view": self._result and self._result.topic} | changes

@@ -120,15 +120,15 @@ class View(LiveView):
             "train": "plane" if is_divided else "" if is_pictured else "table",
             "bending": "bending" if result.is_planar else "collapse",
         }
+        self.topic = result.topic
         self.arranged.emit(by_topic.get(result.topic, result.topic))
         self.offered.emit("pad", result.run.data.rows.shape is not None)
         self.offered.emit("boundary", bool(is_divided))
         self.pad.display(strokes_in(result.settings.drawing if result.topic == "example" else None))
         super().display(result, selection)
 
-    def completed(self, changes: dict[str, Any]) -> dict[str, Any]:
-        stale = {"drawing": None} if "example" in changes else {"example": 0} if "dataset" in changes else {}
-        return {"view": self.result and self.result.topic} | stale | changes
+    def stale_after(self, changes: dict[str, Any]) -> dict[str, Any]:
+        return {"drawing": None} if "example" in changes else {"example": 0} if "dataset" in changes else {}
 
     def on_picked(self, name: str, row: int, column: int = 0) -> None:
         if name == "layers" and self.result:

@@ -1,7 +1,6 @@
 """R beside its completion, and recommendations beside the items in factor space."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
@@ -59,6 +58,7 @@ class View(LiveView):
         return self.main_figure("completed", result.at(())) if result.settings.topic == "fit" else self.space
 
     def display(self, result: RatingsResult, selection: Selection | None) -> None:
+        self.topic = result.settings.topic
         self.arranged.emit("" if result.settings.topic == "fit" else "recommend")
         super().display(result, selection)
 
@@ -79,9 +79,6 @@ class View(LiveView):
         self.rated.setText(f"Your rating of {live.ratings.titles[live.chosen]}")
         for star, rating in zip(self.stars, self._scale(), strict=True):
             star.setText("★" if live.mine.get(live.chosen, -np.inf) >= rating else "☆")
-
-    def completed(self, changes: dict[str, Any]) -> dict[str, Any]:
-        return {"view": self.result and self.result.settings.topic} | changes
 
     def on_picked(self, name: str, row: int, column: int = 0) -> None:
         if name == "similar":

@@ -70,6 +70,7 @@ class View(FigureView):
     def display(self, result: MatrixResult, selection: Selection | None) -> None:
         self._result, part, opened = result, result.part, result.opened
         has_choice = len(opened.tensors) > 1
+        self.topic = result.topic
         self.arranged.emit(
             "lack" if result.lack else result.topic if result.topic != "svd" else "model" if has_choice else ""
         )
@@ -90,16 +91,10 @@ class View(FigureView):
                 "ball", "A = UΣVᵀ: press play" if state.step in (0, 3 * FRAMES) else CAPTIONS[state.step // FRAMES]
             )
 
-    def completed(self, changes: dict[str, Any]) -> dict[str, Any]:
+    def stale_after(self, changes: dict[str, Any]) -> dict[str, Any]:
         """Another matrix may be too small for the old rank."""
-        stale = (
-            {"rank": None}
-            if {"tensor", "values"} & set(changes)
-            else {"tensor": None, "rank": None}
-            if "against" in changes
-            else {}
-        )
-        return {"view": self._result and self._result.topic} | stale | changes
+        stale = ("rank",) if {"tensor", "values"} & set(changes) else ("tensor", "rank") * ("against" in changes)
+        return dict.fromkeys(stale)
 
     def on_picked(self, name: str, row: int, column: int = 0) -> None:
         assert self._result
