@@ -26,6 +26,7 @@ class Bench(QStackedWidget):
     redrawn = Signal()
     opened = Signal(Lab, Source)
     menu_wanted = Signal(Dock)
+    locating_wanted = Signal()
 
     def __init__(self, preferences: Preferences, device: str) -> None:
         super().__init__()
@@ -127,6 +128,7 @@ class Bench(QStackedWidget):
         session.played.connect(self.changed)
         session.opened.connect(partial(self.opened.emit, lab))
         page.menu_wanted.connect(self.menu_wanted)
+        page.locating_wanted.connect(self.locating_wanted)
         self.addWidget(page)
         return page
 

@@ -25,6 +25,7 @@ from .preferences import Preferences
 from .tasks import Tasks
 from .widgets import picture
 from .widgets.docks import Dock
+from .widgets.lab_view import LIVE
 from .widgets.menus import clear
 from .widgets.rendering import Playing, Rendering
 from .widgets.saving import ask_save_path
@@ -217,7 +218,7 @@ class Exporter(QObject):
         def is_drawn() -> bool:
             if session.shown is not shown or player.is_playing:
                 raise InputError("the lab was changed while it was being filmed")
-            return not session.jobs.is_busy("live")
+            return not session.jobs.is_busy(LIVE)
 
         try:
             yield from self._raised(page, dock)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from .engine.errors import InputError
 from .engine.progress import Progress
@@ -15,8 +15,8 @@ from .labs import Lab
 from .snapshot import Look
 from .widgets import cameras, theme
 from .widgets.jobs import Jobs
-from .widgets.lab_view import LabView
-from .widgets.picture import is_settled, subject_of
+from .widgets.lab_view import LIVE, LabView
+from .widgets.picture import is_settled, parts_with_numbers, subject_of
 from .widgets.rendering import Playing, Rendering
 from .widgets.steps import Steps, run_to_the_end, until
 
@@ -74,15 +74,10 @@ def _drawn(view: LabView, sheet: QFrame, result: Result, look: Look, wish: Wish,
     yield from until(is_drawn)
     if cameras.restore({name: panel}, look.cameras) != look.cameras:
         yield from until(is_drawn)
-    if _is_blank(panel):
+    if not any(part.numbers() for part in parts_with_numbers(panel)):
         raise InputError(f"the panel {name!r} has nothing to show in this view")
     rendering = Rendering(view.jobs, "figure", wish.scale, True)
     if suffix == ".gif":
-        playing = Playing(runs[0], view.display_state, lambda: not view.jobs.is_busy("live"))
+        playing = Playing(runs[0], view.display_state, lambda: not view.jobs.is_busy(LIVE))
         return (yield from rendering.film(lambda: subject_of(panel), playing))
     return (yield from rendering.picture(subject_of(panel), suffix, result.caption))
-
-
-def _is_blank(panel: QWidget) -> bool:
-    numbers = getattr(subject_of(panel), "numbers", None)
-    return numbers() is None if numbers else not panel.findChildren(QWidget)

@@ -14,7 +14,7 @@ from .engine.sources import Packed, Source
 from .labs import LABS, importing
 from .snapshot import Snapshot
 
-SUFFIXES = (".txt", ".npz", ".safetensors", ".json")
+SUFFIXES = (".txt", ".npz", ".safetensors", ".json", ".parquet")
 
 
 def is_live(source: Source) -> bool:

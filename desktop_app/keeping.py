@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from .document import Document
 from .engine.formats import WORKSPACE_SUFFIX
 from .engine.progress import Progress
 from .engine.sources import SAMPLE
-from .file_marks import Mark, Trouble, is_same, relocated
+from .file_marks import Mark, Trouble, is_same
 from .labs import LABS
 from .locating import Locator
 from .preferences import Preferences
@@ -45,6 +44,7 @@ class Keeper(QObject):
         self._timer.timeout.connect(self._update_copy)
         for signal in (bench.changed, teacher.changed):
             signal.connect(self._on_change)
+        bench.locating_wanted.connect(self.locate_files)
 
     @property
     def is_modified(self) -> bool:
@@ -57,6 +57,10 @@ class Keeper(QObject):
         return lesson != kept_lesson or any(
             document != kept.get(name) and counts(name, document) for name, document in documents.items()
         )
+
+    def has_work_in(self, lab: str) -> bool:
+        document = self._bench.documents().get(lab)
+        return document is not None and document != self._kept[0].get(lab) and _is_edited(document)
 
     def take_as_given(self) -> None:
         """What a command line or a script has opened can be opened again by it."""
@@ -189,9 +193,8 @@ class Keeper(QObject):
             self._marks[place] = marks[path]
             if not is_unchanged:
                 self.troubles[place] = "changed"
+        self._teacher.relocate(places)
         self._bench.relocate(places)
-        lesson = self._teacher.lesson
-        self._teacher.replace_lesson(tuple(replace(step, snapshot=relocated(step.snapshot, places)) for step in lesson))
         return ""
 
     def _remember(self, path: Path) -> None:

@@ -90,7 +90,12 @@ class Lab:
             raise InputError(f"the {self.name} lab takes {self.input_help}, not this {held.size_text} matrix")
         if source.kind == "memory" and not (self.suggested_models or self.accepts(source)):
             raise InputError(f"the {self.name} lab takes {self.input_help}, not a {source.location}")
-        result: Result = self.engine().compute(source, settings, context)
+        try:
+            result: Result = self.engine().compute(source, settings, context)
+        except InputError as error:
+            if isinstance(given.value, Packed):  # the path of its copy means nothing to the user
+                error.args = (str(error).replace(str(given.value.path), given.name),)
+            raise
         return result
 
     def picture(

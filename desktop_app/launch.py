@@ -51,6 +51,11 @@ def open_window(
             return window.keeper.open_workspace(source.path)
         if not (chosen := ask_lab(window, labs) if labs else None):
             return window.show_lab(window.session.lab)
+        if window.keeper.has_work_in(chosen.name):  # which has just been restored
+            window.show_lab(chosen)
+            return window.tasks.said.emit(
+                f"Restored the unsaved work, in place of {source.name if source else 'the sample'}"
+            )
         if source and look and look != Look():
             window.bench.restore(Snapshot(chosen.name, Document(source, settings or chosen.settings()), look), True)
         else:

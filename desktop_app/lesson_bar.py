@@ -1,9 +1,12 @@
 """The strip under the panels that holds a lesson's step."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QPushButton, QSizePolicy
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QPushButton, QScrollArea, QSizePolicy
 
 from .widgets.text import ElidedLabel, label, restyle
+
+_MARGINS = 36
 
 
 class LessonBar(QFrame):
@@ -16,8 +19,10 @@ class LessonBar(QFrame):
         self.back.setToolTip("Page Up")
         self.next.setToolTip("Page Down")
         buttons = QHBoxLayout()
+        buttons.setSpacing(6)
         for button in (self.solve, self.back, self.next, self.end):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            button.setAutoDefault(True)  # so that Enter presses it
             buttons.addWidget(button)
         grid = QGridLayout(self)
         grid.setContentsMargins(14, 6, 8, 8)
@@ -25,15 +30,29 @@ class LessonBar(QFrame):
         grid.setColumnStretch(0, 1)
         grid.addWidget(self.title, 0, 0)
         grid.addLayout(buttons, 0, 1)
-        grid.addWidget(self.text, 1, 0, 1, 2)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setWidget(self.text)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.text.setAlignment(Qt.AlignmentFlag.AlignTop)
+        grid.addWidget(self._scroll, 1, 0, 1, 2)
         grid.addWidget(self.question, 2, 0, 1, 2)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.hide()
 
     def display(self, text: str, question: str, is_answered: bool) -> None:
-        for widget, words in ((self.text, text), (self.question, question)):
-            widget.setText(words)
-            widget.setVisible(bool(words))
+        self.text.setText(text)
+        self.question.setText(question)
+        self.question.setVisible(bool(question))
+        self._fit()
         restyle(self.question, "answered", is_answered)
         self.solve.setVisible(bool(question))
         self.solve.setEnabled(not is_answered)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """A long caption scrolls, and leaves the lab its room."""
+        needed = self.text.heightForWidth(max(self.width() - _MARGINS, 100)) if self.text.text() else 0
+        self._scroll.setFixedHeight(min(needed, self.window().height() // 5))

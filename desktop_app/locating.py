@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QListWidget, QVBoxLayout, QWidget
 
 from .file_marks import Trouble
@@ -41,7 +41,7 @@ class Locator(QDialog):
 
     def refresh(self) -> None:
         if not self._troubles:
-            return self.accept()
+            return QTimer.singleShot(0, self, self.accept)
         if self._paths != (paths := list(self._troubles)):
             self._paths = paths
             self.list.clear()

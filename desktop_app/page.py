@@ -1,7 +1,9 @@
 """A lab's page in the window: its panels, settings and Inspector, wired to its session."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +11,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
 from .document import Document
-from .engine.errors import AmbiguousInputError, DownloadNeededError
+from .engine.errors import AmbiguousInputError, DownloadNeededError, InputError
 from .engine.labelled import Labelled
 from .engine.settings import FormHints
+from .file_marks import paths_in
 from .restoring import Restorer
 from .session import Session
 from .snapshot import Snapshot
@@ -34,10 +37,16 @@ if TYPE_CHECKING:
 _SIDE_WIDTH, _LEAST_SIDE_WIDTH = 310, 250
 
 
+class _Way(Enum):
+    LOCATE = auto()
+    RETRY = auto()
+
+
 class Page(QFrame):
     """The panels are built once the first result is in, by when a worker has imported torch for them."""
 
     menu_wanted = Signal(Dock)
+    locating_wanted = Signal()
 
     def __init__(self, session: Session, saved_layout: Callable[[str], bytes | None], first: Snapshot | None) -> None:
         super().__init__()
@@ -45,8 +54,6 @@ class Page(QFrame):
         self.session = session
         self._saved_layout = saved_layout
         self.restorer = Restorer(session, first)
-        self._usual_side: int | None = None  # its width before a presentation
-        self._dismissed_notes: list[str] = []
         self.view: LabView | None = None
         self.area: DockArea | None = None
         self.banner = Banner()
@@ -68,7 +75,7 @@ class Page(QFrame):
         self._column.addWidget(self._placeholder, 1)
 
         self.form.edited.connect(self._on_form_edit)
-        self.banner.answered.connect(session.answer)
+        self.banner.answered.connect(self._on_answer)
         self.banner.dismissed.connect(self._on_dismissed)
         session.prepare = self._prepare
         session.changed.connect(self._on_changed)
@@ -117,15 +124,7 @@ class Page(QFrame):
 
     def fit_side(self) -> None:
         """To the size of the type."""
-        is_large = theme.themes().magnification > 1
-        dock = self.area.docks["settings"] if self.area else None
-        if is_large and self._usual_side is None:
-            self._usual_side = dock.width() if dock else _SIDE_WIDTH
         self.form.setMinimumWidth(theme.px(_LEAST_SIDE_WIDTH))
-        if not is_large and self._usual_side is not None:
-            if self.area and dock:
-                self.area.resizeDocks([dock], [self._usual_side], Qt.Orientation.Horizontal)
-            self._usual_side = None
 
     def focus_setting(self, name: str) -> None:
         assert self.area
@@ -224,13 +223,27 @@ class Page(QFrame):
         values = {**hints.automatic, **{name: value for name, value in settings if value is not None}}
         if failure:
             self.columns.display(failure.error.preview, dict(failure.document.settings))
-            answers = failure.error.answers if isinstance(failure.error, AmbiguousInputError) else {}
-            answers = {"Download": True} if isinstance(failure.error, DownloadNeededError) else answers
-            self.banner.display([str(failure.error)], True, answers)
+            self.banner.display([str(failure.error)], True, self._answers_to(failure.error))
         else:
             self.columns.display(shown.result.preview if shown and self.shows_columns else None, values)
             notes = list(result.notes) if (result := self.session.result) else []
-            self.banner.display([] if notes == self._dismissed_notes else notes, False, {})
+            self.banner.display([] if notes == self.restorer.dismissed_notes else notes, False, {})
+
+    def _answers_to(self, error: InputError) -> Mapping[str, object]:
+        if isinstance(error, AmbiguousInputError):
+            return error.answers
+        if isinstance(error, DownloadNeededError):
+            return {"Download": True}
+        if not self.session.is_restoring:
+            return {}
+        is_missing = not all(map(os.path.exists, paths_in(self.snapshot()).values()))
+        return {**({"Locate…": _Way.LOCATE} if is_missing else {}), "Try again": _Way.RETRY}
+
+    def _on_answer(self, value: object) -> None:
+        if value is _Way.LOCATE:
+            self.locating_wanted.emit()
+        else:
+            self.session.refresh() if value is _Way.RETRY else self.session.answer(value)
 
     def _on_columns(self, changes: dict[str, Any]) -> None:
         self.shows_columns = True
@@ -240,7 +253,7 @@ class Page(QFrame):
         if self.session.failure:
             self.session.go_back()
         elif result := self.session.result:
-            self._dismissed_notes = list(result.notes)
+            self.restorer.dismissed_notes = list(result.notes)
             self._on_changed()
 
     def _on_form_edit(self, name: str, value: Any, gesture: object) -> None:

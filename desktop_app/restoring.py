@@ -8,6 +8,7 @@ from .session import Session
 from .snapshot import Look, Snapshot
 from .widgets import cameras
 from .widgets.docks import DockArea
+from .widgets.lab_view import LIVE
 
 
 class Restorer(QObject):
@@ -15,6 +16,7 @@ class Restorer(QObject):
         super().__init__(session)
         self._session = session
         self.area: DockArea | None = None  # once it is built
+        self.dismissed_notes: list[str] = []
         self._awaited = first  # its look is taken on when its result arrives
         self._awaited_cameras: cameras.Cameras = {}
         session.arrived.connect(self._on_arrived)
@@ -35,6 +37,7 @@ class Restorer(QObject):
         steps = [player.chosen_step for player in session.players]
         look = Look(
             selection=session.selection,
+            dismissed=self.dismissed_notes,
             steps=steps if any(step is not None for step in steps) else [],
             cameras=self._awaited_cameras | cameras.cameras_of({dock.objectName(): dock.panel for dock in docks}),
             layouts={
@@ -45,7 +48,7 @@ class Restorer(QObject):
 
     def restore(self, snapshot: Snapshot) -> None:
         self._awaited = snapshot
-        self._session.open(snapshot.document.source, snapshot.document.settings)
+        self._session.restore(snapshot.document)
 
     def _on_arrived(self) -> None:
         session, area, awaited, self._awaited_cameras = self._session, self.area, self._awaited, {}
@@ -55,6 +58,7 @@ class Restorer(QObject):
             self._awaited = awaited if session.document == awaited.document else None
             return
         look, self._awaited = awaited.look, None
+        self.dismissed_notes = look.dismissed
         if look.layouts:
             area.restore(look.layouts)
         if look.panel and look.panel in area.docks:
@@ -70,5 +74,5 @@ class Restorer(QObject):
 
     def _aim_cameras(self) -> None:
         """Some panels get their first figure from a later job."""
-        if self.area and self._awaited_cameras:
+        if self.area and self._awaited_cameras and not self._session.jobs.is_busy(LIVE):
             self._awaited_cameras = cameras.restore(self.area.panels, self._awaited_cameras)

@@ -64,7 +64,7 @@ class Session(QObject):
         self._players: dict[type, Player] = {}  # by the kind of run, so that one outlasts a change of topic
         self.player = self._player_for(NoneType)  # the one that the buttons steer
         self.history = History(first or Document(SAMPLE, lab.settings()))
-        self._is_restored = first is not None
+        self._restored = first  # from a workspace or a lesson. It has no other copy, so no failure drops it.
         self.guarded: set[Source] = set()  # sources for which nothing is downloaded without asking
         self.shown: Shown | None = None
         self.failure: Failure | None = None
@@ -118,6 +118,24 @@ class Session(QObject):
         self.history.push(Document(source, settings or self.document.settings.for_new_source()))
         self.refresh()
 
+    def restore(self, document: Document) -> None:
+        self._restored = document
+        self.open(document.source, document.settings)
+
+    @property
+    def is_restoring(self) -> bool:
+        """Whether what was restored has yet to give a picture."""
+        return self.document == self._restored and not (self.shown and self.shown.document == self._restored)
+
+    def cancel(self) -> None:
+        """Stop what is loading, or dismiss what has failed. What was restored stays, to be tried again."""
+        if not self.is_restoring:
+            self.go_back()
+        elif self.is_working:
+            self.jobs.cancel("result")
+            self._drop_preparation()
+            self.refuse(InputError(f"{self.document.source.name} was not opened."))
+
     def edit(self, changes: dict[str, Any], gesture: object = None) -> None:
         try:
             settings = self.document.settings.changed(**changes)
@@ -164,8 +182,7 @@ class Session(QObject):
         self._drop_preparation()
         self.failure = None
         goal = self.shown.document if self.shown else Document(SAMPLE, self.lab.settings())
-        # What a workspace brought has no other copy, so Undo must be able to reach it.
-        self.history.push(goal) if self._is_restored and not self.shown else self.history.fall_back_to(goal)
+        self.history.push(goal) if self.document == self._restored else self.history.fall_back_to(goal)
         if self.shown is None:
             self.refresh()
         self._pause_timer.start()
@@ -259,7 +276,7 @@ class Session(QObject):
             self._drop_preparation()  # of an older result, which would hide the failure
         self.failure = Failure(error, document)
         # A bad setting stays in the form to be put right; a bad file must not take the lab's controls with it.
-        if self.shown and self.shown.document.source != document.source:
+        if self.shown and self.shown.document.source != document.source and document != self._restored:
             self.history.fall_back_to(self.shown.document)
         self.changed.emit()
 

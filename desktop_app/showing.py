@@ -11,7 +11,7 @@ from .engine.errors import InputError
 from .engine.formats import is_workspace
 from .engine.sources import SAMPLE, Source
 from .labs import LABS, Lab, lab_called, labs_for
-from .values import apart, is_model, lab_for, source_of
+from .values import apart, is_model, lab_for, source_of, tokens_for
 
 if TYPE_CHECKING:
     from .window import Window
@@ -64,6 +64,8 @@ def _opening(value: Any, name: str | None, labels: Any, tokenizer: Any) -> tuple
         source = Source.model(str(value))
         return [] if is_workspace(source) else labs_for(source), source
     own = apart(value, tokenizer)
+    if tokenizer is not None and not is_model(own):
+        labels = tokens_for(own, labels, tokenizer)
     lab = lab_called(name or lab_for(value if hasattr(value, "weight") else own, labels is not None))
     source = source_of(own, lab.name, labels, _name_of(value))
     if not (lab.takes_models if is_model(own) else lab.accepts(source)):

@@ -33,6 +33,7 @@ class Look(Record):
     steps: list[NonNegativeInt | None] = []  # of each run; None is where the run rests if it is left alone
     cameras: dict[str, list[float]] = {}  # by panel
     layouts: dict[str, bytes] = {}  # Qt's, by arrangement
+    dismissed: list[str] = []  # notes on the input
     panel: str | None = None  # to bring to the front
 
     @classmethod
@@ -55,7 +56,7 @@ class Snapshot:
         words = ["eigenscope", self.lab, *filter(None, [location])]
         for spec in settings.specs():
             words += [] if settings.is_default(spec.name) else _words_for(spec, getattr(settings, spec.name))
-        if (rest := look.model_dump_json(exclude={"layouts", "panel"}, exclude_defaults=True)) != "{}":
+        if (rest := look.model_dump_json(exclude={"layouts", "dismissed", "panel"}, exclude_defaults=True)) != "{}":
             words += ["--look", rest]
         words += ["--panel", look.panel] if look.panel else []
         return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

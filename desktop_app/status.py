@@ -111,4 +111,4 @@ class StatusBar(QStatusBar):
         if self._tasks.is_busy:
             self._tasks.cancel()
         elif self._session:
-            self._session.go_back()
+            self._session.cancel()

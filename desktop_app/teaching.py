@@ -1,6 +1,7 @@
 """Plays a lab's tour or the user's own lesson, and builds the latter."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -11,6 +12,8 @@ from .engine.downloads import allowing_downloads
 from .engine.errors import DownloadNeededError, InputError
 from .engine.explanation import counted
 from .engine.progress import Progress
+from .engine.sources import Source
+from .file_marks import relocated
 from .labs import LABS
 from .lesson_bar import LessonBar
 from .lesson_editor import LessonEditor
@@ -21,7 +24,6 @@ from .widgets.steps import Steps
 from .workspace import MOST_STEPS
 
 _QUOTE_EVERY_MS = 200
-_LONGEST_CAPTION = 2000
 
 
 class Teacher(QObject):
@@ -35,6 +37,7 @@ class Teacher(QObject):
         self.place = 0
         self.is_answered = False
         self._set_aside: dict[str, Snapshot] = {}
+        self._sources: dict[str, set[Source]] = {}  # that each of those has had since
         self._figures: Figures | None = None
         self.bar = LessonBar()
         self.bar.solve.clicked.connect(self.solve)
@@ -50,16 +53,10 @@ class Teacher(QObject):
     def set_aside(self) -> list[Snapshot]:
         """What the labs showed before the lesson took them over. They go back to it when it ends.
 
-        A lab in which the user has since gone on to work of their own does not. Answering a question is no such work.
+        A lab in which the user has since opened something of their own does not.
         """
-        shown = {step.snapshot.document for step in self.playing}
-        asked = {step.snapshot.document.source for step in self.playing if step.question}
         documents = self._bench.documents()
-        return [
-            each
-            for name, each in self._set_aside.items()
-            if documents[name] in shown or documents[name].source in asked
-        ]
+        return [each for name, each in self._set_aside.items() if documents[name].source in self._sources[name]]
 
     @property
     def is_idle(self) -> bool:
@@ -112,13 +109,20 @@ class Teacher(QObject):
 
         self._tasks.start(steps(), "The lesson is not ready")
 
+    def relocate(self, places: dict[str, str]) -> None:
+        """Before the labs themselves are."""
+        self._set_aside = {each.lab: relocated(each, places) for each in self.set_aside}
+        for name, each in self._set_aside.items():
+            self._sources[name].add(each.document.source)
+        self.replace_lesson(tuple(replace(step, snapshot=relocated(step.snapshot, places)) for step in self.lesson))
+
     def replace_lesson(self, lesson: tuple[Step, ...]) -> None:
         was_playing, self.lesson = bool(self.playing) and self.playing is self.lesson, lesson
         if was_playing and not lesson:
             self.end_lesson()
         elif was_playing:
-            self.playing, self.place = lesson, min(self.place, len(lesson) - 1)
-            self._show()
+            self.playing = lesson
+            self._go_to(min(self.place, len(lesson) - 1))
         self.changed.emit()
 
     def start_over(self, lesson: tuple[Step, ...]) -> None:
@@ -145,6 +149,8 @@ class Teacher(QObject):
         self._bench.turn_to(LABS[snapshot.lab])
         if snapshot.lab not in [each.lab for each in self.set_aside]:
             self._set_aside[snapshot.lab] = self._bench.page.snapshot()
+            self._sources[snapshot.lab] = {self._bench.session.document.source}
+        self._sources[snapshot.lab].add(snapshot.document.source)
         self._show()
         self.bar.show()
         self._bench.restore(snapshot)
@@ -155,7 +161,7 @@ class Teacher(QObject):
         title = step.title or LABS[step.snapshot.lab].title
         self.bar.title.setText(f"{self.place + 1} of {len(self.playing)}  ·  {title}")
         question = step.question and (f"✓  {step.question.answer}" if self.is_answered else f"→  {step.question.text}")
-        self.bar.display(fill(step.text[:_LONGEST_CAPTION]), fill(question or ""), self.is_answered)
+        self.bar.display(fill(step.text), fill(question or ""), self.is_answered)
         self.bar.back.setEnabled(self.place > 0)
         self.bar.next.setEnabled(self.place < len(self.playing) - 1)
 

@@ -130,8 +130,8 @@ class Window(QMainWindow):
         self.session.open(self.session.document.source, self.session.lab.settings())
 
     def escape(self) -> None:
-        if self.session.failure or self.session.is_working:
-            self.session.go_back()
+        if (self.session.failure and not self.session.is_restoring) or self.session.is_working:
+            self.session.cancel()
         elif self.session.selection or not self.appearance.is_presenting:
             self.session.select(None)
         else:
@@ -228,6 +228,7 @@ class Window(QMainWindow):
         for menu in (self.send, self.export):
             file.insertMenu(self.commands["save_picture"], menu)
         self.commands["present"].setCheckable(True)
+        self.commands["present"].setToolTip("Full screen, with large type")
         file.insertMenu(self.commands["open_sample"], self.recent)
         self.panels = filled_on_show(view.addMenu("&Panels"), self._fill_panels)
         themes, self._lab_actions = QActionGroup(self), QActionGroup(self)

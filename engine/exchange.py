@@ -51,7 +51,18 @@ def of_matrix(name: str, matrix: Matrix) -> Labelled:
         return values
 
     labels = matrix.rows.labels, matrix.columns.labels
-    return Labelled(name, matrix.shape, make, *labels, None, matrix.image_shape, bool(matrix.entries), is_signed, True)
+    return Labelled(
+        name,
+        matrix.shape,
+        make,
+        *labels,
+        None,
+        matrix.image_shape,
+        bool(matrix.entries),
+        is_signed,
+        True,
+        matrix.leads_from_columns,
+    )
 
 
 def _of_images(name: str, matrix: Matrix, height: int, width: int) -> Labelled:

@@ -25,6 +25,7 @@ class Labelled:
     is_sparse: bool = False
     is_signed: bool = True  # may hold negative values
     is_masked: bool = False  # NaN marks a cell with no value, and is no mistake
+    leads_from_columns: bool = False  # as a graph, entry (i, j) is an edge from j to i
     _values: list[Any] = field(default_factory=list, init=False, repr=False)
 
     @property

@@ -31,6 +31,7 @@ class Matrix:
     is_stored: bool = False  # so a block costs no more than a copy
     is_whole: bool = False  # its values are written with no decimals
     is_averaged: bool = False  # cells that share a pixel show their mean, and a sparse matrix's gaps have no value
+    leads_from_columns: bool = False  # as a graph, entry (i, j) is an edge from j to i
     power: float = 1.0  # the colour bar runs evenly in value ** power
     image_shape: tuple[int, int] | None = None  # set when the cells are the pixels of images side by side
     image_titles: Sequence[str] = ()

@@ -1,22 +1,29 @@
 """Dockable panels in their default arrangement."""
 
+import json
 from itertools import pairwise
 
-from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QDockWidget, QFrame, QHBoxLayout, QMainWindow, QTabBar, QTabWidget, QVBoxLayout, QWidget
 
 from .controls import icon_button
 from .lab_view import Panel, Part, Split, panels_of, tab_sets_of
 from .text import ElidedLabel
 
+Sizes = dict[str, list[int]]  # the width and height of each docked panel in front and, under "", of the whole area
+_SIZES_FOLLOW = b"\0sizes"  # in a layout, after Qt's own state
+_NOTING_MS = 150
+
 
 class Dock(QDockWidget):
+    resized = Signal()
+
     def __init__(self, panel: Panel) -> None:
         super().__init__(panel.tab or panel.title)
         self.setObjectName(panel.name)
         self.panel = panel.widget
-        self._sizes: dict[Dock, QSize] = {}
+        self._sizes: Sizes = {}
         body = QFrame()
         body.setObjectName("panel")
         layout = QVBoxLayout(body)
@@ -48,20 +55,16 @@ class Dock(QDockWidget):
     def _toggle_floating(self) -> None:
         """Docking again gives every panel the size it had."""
         area = self.parentWidget()
-        assert isinstance(area, QMainWindow)
+        assert isinstance(area, DockArea)
         if not self.isFloating():
-            tabs = QSize(0, max((bar.height() for bar in area.findChildren(QTabBar) if bar.isVisible()), default=0))
-            self._sizes = {
-                dock: dock.size() + (tabs if area.tabifiedDockWidgets(dock) else QSize(0, 0))
-                for dock in area.findChildren(Dock)
-                if not (dock.isFloating() or dock.visibleRegion().isEmpty())
-            }
+            self._sizes = area.sizes()
         self.setFloating(not self.isFloating())
         if not self.isFloating():
             self.raise_()  # among its tabs
-            sizes = {dock: size for dock, size in self._sizes.items() if dock.isVisible() and not dock.isFloating()}
-            area.resizeDocks(list(sizes), [size.width() for size in sizes.values()], Qt.Orientation.Horizontal)
-            area.resizeDocks(list(sizes), [size.height() for size in sizes.values()], Qt.Orientation.Vertical)
+            area.share_out(self._sizes)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.resized.emit()
 
 
 class DockArea(QMainWindow):
@@ -77,7 +80,11 @@ class DockArea(QMainWindow):
         self._arrangement = arrangements[""]
         panels = {panel.name: panel for split in arrangements.values() for panel in panels_of(split)}
         self.docks = {name: Dock(panel) for name, panel in panels.items()}
+        self._noted: Sizes = {}
+        self._noting = QTimer(self, singleShot=True, interval=_NOTING_MS)
+        self._noting.timeout.connect(self._note_sizes)
         for dock in self.docks.values():
+            dock.resized.connect(self._noting.start)
             dock.setParent(self)
             dock.hide()
         self._withheld: set[str] = set()
@@ -94,11 +101,14 @@ class DockArea(QMainWindow):
                 others = {dock: dock.objectName() for dock in set(self.docks.values()) - set(self.arranged_docks)}
                 for dock, own in others.items():
                     dock.setObjectName(f"away: {own}")
-                self.restoreState(QByteArray(self._saved[name]))
+                state, _, sizes = self._saved[name].partition(_SIZES_FOLLOW)
+                self.restoreState(QByteArray(state))
+                self._noted = _sizes_in(sizes)
                 for dock, own in others.items():
                     dock.setObjectName(own)
             for panel in withheld:
                 self.offer(panel, False)
+            self._keep_shares()
             if not self.isVisible():
                 self.park()
 
@@ -120,6 +130,35 @@ class DockArea(QMainWindow):
         """Those of the topic on show."""
         return [self.docks[panel.name] for panel in panels_of(self._arrangement)]
 
+    def sizes(self) -> Sizes:
+        bars = [bar for bar in self.findChildren(QTabBar) if bar.isVisibleTo(self) and bar.parent() is self]
+        tabs = max((bar.height() for bar in bars), default=0)
+        return {"": [self.width(), self.height()]} | {
+            dock.objectName(): [dock.width(), dock.height() + tabs * bool(self.tabifiedDockWidgets(dock))]
+            for dock in self.arranged_docks
+            if not (dock.isFloating() or dock.isHidden()) and self.rect().intersects(dock.geometry())
+        }
+
+    def share_out(self, sizes: Sizes) -> None:
+        """Give the panels the shares of the area that they had."""
+        docks = [dock for dock in self.arranged_docks if dock.objectName() in sizes and not dock.isFloating()]
+        for axis, (way, room) in enumerate(
+            ((Qt.Orientation.Horizontal, self.width()), (Qt.Orientation.Vertical, self.height()))
+        ):
+            lengths = [max(round(sizes[dock.objectName()][axis] * room / sizes[""][axis]), 1) for dock in docks]
+            self.resizeDocks(docks, lengths, way)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._keep_shares()
+
+    def _keep_shares(self) -> None:
+        """Qt would share out the difference evenly."""
+        if self._noted and self._noted[""] != [self.width(), self.height()]:
+            self.share_out(self._noted)
+
+    def _note_sizes(self) -> None:
+        self._noted = self.sizes()
+
     def retitle(self, name: str, title: str) -> None:
         self.docks[name].title.setText(title)
 
@@ -130,7 +169,7 @@ class DockArea(QMainWindow):
 
     def arrange(self) -> None:
         """The default layout, with every panel open and docked."""
-        layout = self.layout()
+        layout, self._noted = self.layout(), {}
         assert layout
         layout.setEnabled(False)  # or every canvas would be resized and drawn as each panel comes and goes
         for dock in self.docks.values():
@@ -171,11 +210,12 @@ class DockArea(QMainWindow):
 
     def layouts(self) -> dict[str, bytes]:
         """Each arrangement as the user left it, whatever is put away for now."""
+        sizes = self.sizes()
         away = [*self._parked, *(dock for dock in self.arranged_docks if dock.objectName() in self._withheld)]
         for dock in away:
             dock.show()
         if self._name is not None:
-            self._saved[self._name] = bytes(self.saveState().data())
+            self._saved[self._name] = bytes(self.saveState().data()) + _SIZES_FOLLOW + json.dumps(sizes).encode()
         for dock in away:
             dock.hide()
         return self._saved
@@ -207,3 +247,16 @@ class DockArea(QMainWindow):
                 self._size(inner, width * share / total, height)
             else:
                 self._size(inner, width, height * share / total)
+
+
+def _sizes_in(text: bytes) -> Sizes:
+    """Layouts come from files, and older ones have no sizes."""
+    try:
+        sizes = {name: [int(width), int(height)] for name, (width, height) in json.loads(text).items()}
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
+        return {}
+    whole = sizes.get("", [0, 0])
+    is_sound = min(whole) > 0 and all(
+        0 <= side <= 2 * room for size in sizes.values() for side, room in zip(size, whole, strict=True)
+    )
+    return sizes if is_sound else {}

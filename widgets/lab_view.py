@@ -12,6 +12,8 @@ from eigenscope.engine.explanation import Selection
 from .jobs import Jobs
 from .steps import Steps
 
+LIVE = "live"  # the channel of the job that works out a run's figures
+
 
 @dataclass(frozen=True)
 class Panel:

@@ -8,6 +8,7 @@ from eigenscope.engine.runs import State
 
 from .figure_view import FigureView
 from .jobs import Jobs
+from .lab_view import LIVE
 from .steps import Steps
 
 
@@ -47,7 +48,7 @@ class LiveView(FigureView):
                 live.figures()
                 self.prepare(live)
 
-            self.jobs.submit("live", work, lambda _: self._show(live), self.failed.emit)
+            self.jobs.submit(LIVE, work, lambda _: self._show(live), self.failed.emit)
 
     def _show(self, live: Any) -> None:
         if not next(super().prepare_for(live), True):  # it has built a widget, and one a turn is enough

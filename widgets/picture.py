@@ -139,7 +139,6 @@ def _painting(widget: QWidget, device: QPaintDevice, scale: float, sharpness: fl
         painter.setRenderHints(hints.Antialiasing | hints.LosslessImageRendering)
         painter.scale(scale, scale)
         painter.fillRect(QRectF(widget.rect()).adjusted(0, 0, 1, 1), QColor(theme.current().panel))
-        painter.save()
         painter.setRenderHint(hints.SmoothPixmapTransform)
         for box, image in images:
             # Qt packs an image with the interpreter held, so a PDF or SVG gets bands. They overlap, or seams show.
@@ -151,7 +150,7 @@ def _painting(widget: QWidget, device: QPaintDevice, scale: float, sharpness: fl
                 )
                 painter.drawImage(QRectF(box.left(), box.top() + top * unit, box.width(), part.height() * unit), part)
                 yield
-        painter.restore()
+        painter.setRenderHint(hints.SmoothPixmapTransform, False)
         _paint(widget, painter)
 
 

@@ -170,11 +170,15 @@ class Plot(QWidget):
         self.legend.setVisible(bool(entries))
         self._guides = []
         for index, guide in enumerate(chart.guides):
-            place = 0.9 if guide.axis == "x" else 0.1 + 0.2 * index
+            place = 0.9 if guide.axis == "x" else 0.01 + 0.4 * (index % 2)
             item = pg.InfiniteLine(
                 angle=90 if guide.axis == "x" else 0, pen=pg.mkPen(colours.muted, style=Qt.PenStyle.DashLine)
             )
-            pg.InfLineLabel(item, guide.name.replace("{", "{{").replace("}", "}}"), False, place, color=colours.muted)
+            text, anchors = (
+                guide.name.replace("{", "{{").replace("}", "}}"),
+                None if guide.axis == "x" else [(0, 0), (0, 1)],
+            )
+            pg.InfLineLabel(item, text, False, place, anchors, color=colours.muted)
             self.area.addItem(item)
             self._guides.append(item)
         font = QFont()

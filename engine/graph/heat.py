@@ -29,4 +29,4 @@ def transition_matrix(walk: Transitions, names: Names, order: Array) -> Matrix:
 
     labels: Sequence[str] = Names(names.array.take(order))
     axes = Axis("to", len(order), labels), Axis("from", len(order), labels)
-    return Matrix("P", *axes, block, (0, 1), "chance", power=1 / 4, entries=entries)
+    return Matrix("P", *axes, block, (0, 1), "chance", power=1 / 4, entries=entries, leads_from_columns=True)

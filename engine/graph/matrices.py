@@ -38,6 +38,7 @@ def graph_of(
         raise InputError(f"an adjacency matrix is square, and this is {matrix.size_text}; give each row neighbours")
     else:
         links = entries_of(matrix, progress)
+        links = links.T if matrix.leads_from_columns else links
     if weighted is not False and not (np.isfinite(links.data) & (links.data >= 0)).all():
         raise bad_weight("some weights are negative or not finite")
     labels = {"label": matrix.rows, "class": matrix.classes}

@@ -30,6 +30,7 @@ def write_labelled(labelled: Labelled, file: IO[bytes], progress: Progress = sil
         "shape": labelled.shape,
         "signed": labelled.is_signed,
         "masked": labelled.is_masked,
+        "leads_from_columns": labelled.leads_from_columns,
     }
     if labelled.is_sparse:
         arrays |= {"format": b"csr", "_is_array": True, **{part: getattr(values, part) for part in _CSR}}
@@ -70,6 +71,7 @@ def read_labelled(path: Path) -> Labelled:
             "values" not in arrays,
             bool(arrays["signed"].read()),
             bool(arrays["masked"].read()),
+            bool(arrays["leads_from_columns"].read()),
         )
 
 

@@ -86,7 +86,7 @@ class Scaling(RopeResult):
         ]
         return {
             "wavelengths": Chart("pair", "positions per turn", waves, guides, log_y=True, marker=marker),
-            "slowing": Chart("pair", "times slower", [replace(line, name="") for line in slowing], least_height=0.1),
+            "slowing": Chart("pair", "times slower", slowing, least_height=0.1),
             "pairs": listing(("pair", "wavelength", "turns in training", "slowed by"), rows, pair),
         }
 

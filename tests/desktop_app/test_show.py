@@ -79,6 +79,7 @@ def test_a_live_model_is_untouched_even_during_a_pass_and_is_saved_as_a_capture(
     model.base_model.register_forward_pre_hook(
         lambda *_: seen.append((model.training, model.config._attn_implementation))
     )
+    model.base_model.kept = [model.get_input_embeddings().weight * 2]  # as a hook might keep an activation
     window = shown(model, text="the dog sat", layer=1)
     ours = settle(window).arrays()["weights"]
     assert set(seen) == {(True, "eager")}
@@ -94,6 +95,18 @@ def test_a_live_model_is_untouched_even_during_a_pass_and_is_saved_as_a_capture(
     (saved,) = workspace.load(window.keeper.path).labs
     result, _ = LABS["attention"].picture(saved.document.source, saved.document.settings, "cpu", lambda *_: None, {})
     np.testing.assert_allclose(result.arrays()["weights"], ours, atol=1e-6)
+
+
+def test_a_models_output_and_table_get_their_tokens(shown, tmp_path):
+    folder = save_tiny(tmp_path / "tiny")
+    model, tokenizer = (
+        AutoModelForCausalLM.from_pretrained(folder, attn_implementation="eager"),
+        AutoTokenizer.from_pretrained(folder),
+    )
+    ids = tokenizer("the dog sat", return_tensors="pt").input_ids
+    output = model(ids, output_attentions=True)
+    assert settle(shown(output, labels=ids, tokenizer=tokenizer)).summary()["tokens"] == ["the", "dog", "sat"]
+    assert settle(shown(model.get_input_embeddings(), tokenizer=tokenizer)).vectors.labels[int(ids[0, 1])] == "dog"
 
 
 def test_in_a_script_it_returns_when_the_window_is_closed(shown):

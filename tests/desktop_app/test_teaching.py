@@ -11,6 +11,8 @@ from eigenscope.engine.exchange import of_values
 from eigenscope.engine.sources import Source
 from eigenscope.labs import LABS
 from eigenscope.widgets import theme
+from eigenscope.widgets.network.planes import Planes
+from eigenscope.widgets.picture import parts_with_numbers
 from tests.gui import answer_dialog, click, pixels, press, scroll, settle, show, type_name, wait_until
 from tests.tiny_models import save_tiny
 
@@ -44,6 +46,10 @@ def test_a_lesson_across_labs_is_built_played_edited_and_saved(window, tmp_path)
     press(window, "PgDown")
     assert window.teacher.bar.text.text() == "<b>秩</b> 1: ошибка 0.6, {x | x > 0}"
     assert window.teacher.bar.text.textFormat() == Qt.TextFormat.PlainText
+    window.page.edit({"rank": 2})
+    press(window, "PgUp")
+    press(window, "PgDown")
+    window.page.edit({"rank": 2})
     click(window.teacher.bar.end)
     settle(window)
     assert window.session.document.settings.values == "1 2; 3 4"
@@ -53,6 +59,33 @@ def test_a_lesson_across_labs_is_built_played_edited_and_saved(window, tmp_path)
     type_name(tmp_path / "talk.eigenscope")
     press(window, "Ctrl+S")
     assert [step.text for step in workspace.load(tmp_path / "talk.eigenscope").lesson] == [CAPTION, "first"]
+
+
+def test_a_lesson_that_is_edited_as_it_plays_shows_the_right_step_and_a_long_caption_scrolls(window):
+    for name in ("gemm", "rope"):
+        show(window, name)
+        add_view(window, f"{name}\n" * 60)
+    press(window, "Ctrl+Shift+L")
+    answer_dialog(lambda editor: (click(editor.remove), editor.accept()))
+    window.commands["edit_lesson"].trigger()
+    settle(window)
+    assert (window.session.lab.name, window.teacher.bar.text.text()[:4]) == ("rope", "rope")
+    assert (window.height(), window.page.height() > 450) == (768, True)
+
+
+def test_panels_keep_their_shares_in_a_larger_window(window):
+    def shares():
+        sizes = window.page.area.sizes()
+        return np.array([np.divide(sizes[name], sizes[""]) for name in ("a", "b", "c", "settings")])
+
+    show(window, "gemm")
+    add_view(window, "")
+    before = shares()
+    window.resize(1900, 1100)
+    settle(window)
+    np.testing.assert_allclose(shares(), before, atol=0.02)
+    press(window, "Ctrl+Shift+L")
+    np.testing.assert_allclose(shares(), before, atol=0.02)
 
 
 def test_work_begun_during_a_tour_outlasts_it(window):
@@ -121,3 +154,27 @@ def test_a_heatmap_is_picked_zoomed_and_panned_by_keys(window):
     left = heatmap.camera_state()[0]
     QTest.keyClick(heatmap, Qt.Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
     assert heatmap.camera_state()[0] < left
+
+
+@pytest.mark.parametrize("name", LABS)
+def test_tab_reaches_every_control_and_drawing_and_is_never_trapped(window, name):
+    show(window, name, **{"network": {"dataset": "moons", "epochs": 2}}.get(name, {}))
+    press(window, "F6")
+    reached = []
+    while (focused := QApplication.focusWidget()) not in reached:
+        reached.append(focused)
+        QTest.keyClick(focused, Qt.Key.Key_Tab)
+    controls = [control for control in window.page.form.controls.values() if control.isVisible()]
+    drawings = [
+        part
+        for dock in window.page.panels
+        for part in parts_with_numbers(dock.panel)
+        if not part.visibleRegion().isEmpty()
+    ]
+    wanted = [
+        window.toolbar.send,
+        window.toolbar.export,
+        *controls,
+        *(part for part in drawings if not isinstance(part, Planes)),
+    ]
+    assert not [each for each in wanted if not any(each.isAncestorOf(widget) for widget in reached)]

@@ -12,8 +12,9 @@ from PySide6.QtWidgets import QApplication
 
 from eigenscope import workspace
 from eigenscope.engine.errors import InputError
-from eigenscope.engine.sources import Source
+from eigenscope.engine.sources import SAMPLE, Source
 from eigenscope.labs import LABS
+from eigenscope.launch import open_window
 from eigenscope.locating import Locator
 from tests.gui import choose, click, drag, pixels, press, press_button, scroll, settle, show, type_name, wait_until
 
@@ -94,6 +95,33 @@ def test_missing_and_changed_files_are_named_and_one_located_brings_its_neighbou
     assert (result.edges.labels[0], result.settings.damping) == ("Ant", 0.5)
     assert list(window.keeper.troubles) == [str(table)]
     locator.close()
+
+
+def test_a_lab_whose_file_is_missing_outlasts_escape_and_a_tour(window, new_window, write, tmp_path):
+    show(window, "graph", edges := write("edges.csv", EDGES), damping=0.5)
+    path = save(window, tmp_path / "work.eigenscope")
+    edges.unlink()
+    window = reopened(new_window, path)
+    window.findChild(Locator).close()
+    for keys in ("Esc", "Ctrl+T"):
+        press(window, keys)
+    click(window.teacher.bar.end)
+    settle(window)
+    assert [button.text() for button in window.page.banner.answers] == ["Locate…", "Try again"]
+    press(window, "Ctrl+S")
+    saved = workspace.load(path)
+    assert (saved.labs[-1].document.settings.damping, saved.troubles) == (0.5, {str(edges): "missing"})
+
+
+def test_restored_work_is_not_replaced_by_what_the_command_line_gave(window, tmp_path, monkeypatch):
+    show(window, "gemm", way="tiles")
+    window.close()
+    monkeypatch.setattr("eigenscope.launch.Preferences", lambda: window.preferences)
+    press_button("Restore")
+    again = open_window([LABS["gemm"]], SAMPLE, LABS["gemm"].settings(), "cpu")
+    wait_until(lambda: again.session.shown)
+    assert (again.session.document.settings.way, again.keeper.is_modified) == ("tiles", True)
+    again.close()
 
 
 def test_opening_one_asks_before_it_downloads(window, new_window, tmp_path, monkeypatch):

@@ -171,3 +171,34 @@ def test_each_value_gets_the_lab_that_suits_it():
             assert [lab_for(value, False) for value in given] == [lab] * len(values)
         with pytest.raises(InputError, match="a set is no tensor"):
             lab_for({1}, False)
+
+
+def test_a_frames_header_and_index_are_never_data(compute):
+    pd = pytest.importorskip("pandas")
+    values = np.random.default_rng(0).integers(1, 9, (6, 3))
+    wanted = np.linalg.svdvals(values - values.mean(0)) ** 2
+    for columns in (None, [2019, 2020, 2021], pd.MultiIndex.from_product([["x"], ["mean", "min", "max"]])):
+        for index in (None, pd.Index(100 * np.arange(6), name="step"), np.arange(6) / 7, list("abcdef")):
+            frame = pd.DataFrame(values, index, columns)
+            np.testing.assert_allclose(compute("matrix", frame).arrays()["singular_values"], np.linalg.svdvals(values))
+            ratios = compute("embeddings", frame, standardize=False).arrays()["explained_variance_ratio"]
+            np.testing.assert_allclose(ratios, wanted / wanted.sum(), rtol=1e-5)
+    edges = pd.DataFrame({"source": list("abc"), "target": list("bcb")}, [5, 7, 9])
+    assert compute("graph", edges).summary()["top"][0]["node"] == "b"
+    with pytest.raises(InputError, match=r"^Data frame: "):
+        compute("network", edges, target="none")
+
+
+def test_a_transition_matrix_ranks_as_its_graph_did(pictured, write):
+    graph = pictured("graph", Source.at(write("e.csv", "from,to\na,hub\nb,hub\nhub,a\n")), view="power")
+    path = write("p.npz", written(write_npz, of_matrix("P", graph.matrix[0])))
+    ranks = [result.summary()["top"] for result in (graph, pictured("graph", Source.at(path)))]
+    assert [(each["node"], pytest.approx(each["pagerank"])) for each in ranks[0]] == [
+        (each["label"], each["pagerank"]) for each in ranks[1]
+    ]
+
+
+def test_values_that_would_mislead_are_refused(compute):
+    for value, cause in ((np.ma.masked_greater(np.eye(3), 0), "masked"), (torch.empty(3, 3), "meta")):
+        with pytest.raises(InputError, match=cause):
+            compute("matrix", value)

@@ -41,6 +41,12 @@ class _Sheet(QWidget):
         self.boxes: dict[tuple[int, int], QRectF] = {}  # in the order shown
         KeyboardPointer(self, "Heads")
 
+    def numbers(self) -> Listing:
+        profiles = list(self.profiles.values())
+        scores = list(profiles[0].scores) if profiles else []
+        rows = [(each.layer, each.head, *(each.scores.get(name, np.nan) for name in scores)) for each in profiles]
+        return listing(("layer", "head", *scores), rows)
+
     def arrange(self) -> None:
         if self.score == "position":
             side = min(max((self.width() - _MARGIN - 6) // self.heads, 12), 90)
@@ -145,12 +151,6 @@ class HeadGrid(QWidget):
         column.setSpacing(2)
         column.addLayout(row)
         column.addWidget(self._scroll)
-
-    def numbers(self) -> Listing:
-        profiles = list(self.sheet.profiles.values())
-        scores = list(profiles[0].scores) if profiles else []
-        rows = [(each.layer, each.head, *(each.scores.get(name, np.nan) for name in scores)) for each in profiles]
-        return listing(("layer", "head", *scores), rows)
 
     def start(self, layers: list[int], heads: int, has_span: bool, keeps_pictures: bool) -> None:
         self.sheet.layers, self.sheet.heads, self._has_span = layers, heads, has_span

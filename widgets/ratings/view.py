@@ -43,7 +43,7 @@ class View(LiveView):
         column.addLayout(bar)
         space = Panel("space", "Items in factor space", self.space)
         matrices = beside(
-            (self.figure("known", "R: the training ratings, busiest first"), 0.5),
+            (self.figure("known", "R, the training ratings: busiest first"), 0.5),
             (self.figure("completed", "Its completion"), 0.5),
         )
         self.arrangement = stacked(
