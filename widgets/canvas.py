@@ -14,13 +14,12 @@ from eigenscope.engine.errors import InputError
 
 from . import theme
 from .keyboard import KeyboardPointer
-from .steps import Steps
+from .steps import TURN_MS, Steps, take_turn
 from .text import begin_small_print
 
 _WINDOW_ABOUT_TO_CHANGE = QEvent.Type.WindowAboutToChangeInternal
 DEPTH_24_BITS = 0x81A6  # vispy's default for a buffer of our own is 16
 _LARGEST_BUFFER = 4096
-_WARMING_MS = 3
 _CLICK_SLOP = 3  # pixels that a click may wander
 
 
@@ -47,8 +46,6 @@ class _Overlay(QWidget):
 
 class Canvas(QWidget):
     """Subclasses fill in `draw`, `annotate` and the gestures that they support."""
-
-    _is_warming = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -159,13 +156,11 @@ class Canvas(QWidget):
 
     def _start_gl(self) -> None:
         """A context and its shaders take a while, so they wait until the canvas is seen, and canvases take turns."""
-        if Canvas._is_warming:
-            QTimer.singleShot(_WARMING_MS, self, self._start_gl)
-        elif self.gl.native.isHidden():
-            Canvas._is_warming = True
+        if self.gl.native.isHidden() and take_turn():
             self.gl.native.show()
             self.overlay.update()
-            QTimer.singleShot(_WARMING_MS, lambda: setattr(Canvas, "_is_warming", False))
+        elif self.gl.native.isHidden():
+            QTimer.singleShot(TURN_MS, self, self._start_gl)
 
     def _on_draw(self, event: Any) -> None:
         self.draw(*self.physical_size)

@@ -17,6 +17,7 @@ from eigenscope.engine.figures import Chart, Listing, Row, Series
 from . import theme
 from .keyboard import KeyboardPointer
 from .plot_figure import paint_plot
+from .steps import TURN_MS, take_turn
 from .text import short
 
 _PACE_MS = 150  # a plot takes longer to paint than a frame lasts, so it follows a drag at its own pace
@@ -74,6 +75,7 @@ class Plot(QWidget):
         self._pace = QTimer(self, singleShot=True, interval=_PACE_MS)
         self._pace.timeout.connect(self._catch_up)
         self._zoom: list[float] | None = None  # the ranges that the user chose
+        self._zoom_to_keep: list[float] | None = None  # through a change of theme
         self.area.getViewBox().sigRangeChangedManually.connect(self._on_zoom)
         self.area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         KeyboardPointer(self, "Plot", self.area.viewport())
@@ -94,7 +96,7 @@ class Plot(QWidget):
         return (self.area,)
 
     def paint_figure(self, painter: QPainter) -> None:
-        self._catch_up()
+        self._catch_up(is_urgent=True)
         if layout := self.layout():
             layout.activate()
         paint_plot(painter, self.area, [*self.curves[::-1], self.marker], self._guides)
@@ -115,6 +117,7 @@ class Plot(QWidget):
 
     def restore_camera(self, state: Sequence[float]) -> bool:
         left, right, bottom, top = (min(max(value, -1e300), 1e300) for value in state)
+        self._catch_up(is_urgent=True)
         if self.is_settled and self.chart:
             self.area.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)
             self._on_zoom()
@@ -130,13 +133,16 @@ class Plot(QWidget):
         if not (self.is_settled or self._pace.isActive()):  # its tab has come up
             self._pace.start(0)
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, is_urgent: bool = False) -> None:
         chart, old = self.chart, self._drawn
         if chart is None or chart is old or self.visibleRegion().isEmpty():
             return
-        self._drawn = chart
+        is_new = old is None or _frame_of(old) != _frame_of(chart)
+        if is_new and not (is_urgent or take_turn()):
+            return self._pace.start(TURN_MS)
+        self._drawn, (zoom, self._zoom_to_keep) = chart, (self._zoom_to_keep, None)
         self._pace.start(_PACE_MS)
-        if old is None or _frame_of(old) != _frame_of(chart):
+        if is_new:
             self._build(chart)
             old = None
         for index, (curve, line) in enumerate(zip(self.curves, chart.series, strict=True)):
@@ -147,6 +153,8 @@ class Plot(QWidget):
             item.setValue(math.log10(guide.at) if getattr(chart, f"log_{guide.axis}") else guide.at)
         if old is None or old.marker != chart.marker:
             self.marker.setData(*([value] for value in chart.marker) if chart.marker else ([], []))
+        if zoom:
+            self.restore_camera(zoom)
 
     def _build(self, chart: Chart) -> None:
         colours = theme.current()
@@ -206,10 +214,8 @@ class Plot(QWidget):
         self.area.setBackground(colours.panel)
         self.marker.setSymbolBrush(colours.text)
         self.marker.setSymbolPen(colours.panel)
-        zoom, self._drawn = self._zoom, None
-        self._catch_up()
-        if zoom:
-            self.restore_camera(zoom)
+        self._drawn, self._zoom_to_keep = None, self._zoom
+        self._pace.start(TURN_MS)
 
 
 def _frame_of(chart: Chart) -> object:

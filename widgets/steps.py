@@ -11,7 +11,17 @@ from .jobs import Jobs
 
 T = TypeVar("T")
 Steps = Generator[None, None, T]  # each `yield` gives the event loop a turn
-_TURN_MS = 4
+TURN_MS = 4
+_TURN_TAKEN: list[bool] = []
+
+
+def take_turn() -> bool:
+    """Whether a costly piece of setting up may happen now. Only one does in each turn of the event loop."""
+    if _TURN_TAKEN:
+        return False
+    _TURN_TAKEN.append(True)
+    QTimer.singleShot(TURN_MS, _TURN_TAKEN.clear)
+    return True
 
 
 def until(condition: Callable[[], object]) -> Steps[None]:
@@ -41,7 +51,7 @@ def run_to_the_end(steps: Steps[T]) -> T:
         except StopIteration as end:
             value: T = end.value
             return value
-        QThread.msleep(_TURN_MS)
+        QThread.msleep(TURN_MS)
         QCoreApplication.processEvents()
 
 
@@ -67,4 +77,4 @@ class Stepping(QObject):
             self.deleteLater()
             self._ended(None if isinstance(end, StopIteration) else end)
         else:
-            self._timer.start(_TURN_MS)
+            self._timer.start(TURN_MS)

@@ -301,7 +301,7 @@ class Heatmap(Canvas):
             if value is not None and math.isfinite(value) and frame.plot.contains(frame.box(row, column).center()):
                 is_pale = table[round(255 * share_of(matrix, value)), :3] @ (0.3, 0.59, 0.11) > 135
                 is_zero = round(value, decimals) == 0  # these fade, so that the others stand out
-                painter.setPen(theme.faded("black" if is_pale else "white", 0.3 if is_zero else 1))
+                painter.setPen(theme.faded("black" if is_pale else "white", 0.45 if is_zero else 1))
                 text = f"{value:z.{decimals}f}".replace("-", "−")
                 painter.drawText(frame.box(row, column), Qt.AlignmentFlag.AlignCenter, text)
 
