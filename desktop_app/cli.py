@@ -50,7 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run_lab(lab: Lab, options: Namespace) -> int:
     source = SAMPLE if options.input is None else lab.source(options.input)
     settings = _settings(lab, options)
-    look = Look.parsed(options.look or "{}").model_copy(update={"panel": options.panel} if options.panel else {})
+    look = Look.parsed(options.look or "{}") if options.look or options.panel else None
+    look = look.model_copy(update={"panel": options.panel}) if look and options.panel else look
     if is_workspace(source):
         raise InputError(f"{source.location}: this is a workspace, which opens with no lab's name before it")
     if not (options.json or options.arrays or options.figure or options.capture):
@@ -69,7 +70,7 @@ def _run_lab(lab: Lab, options: Namespace) -> int:
         application()
     from . import headless
 
-    headless.run(lab, source, settings, look, options)
+    headless.run(lab, source, settings, look or Look(), options)
     return 0
 
 

@@ -74,10 +74,10 @@ class Keeper(QObject):
         if path := path or dialogs.ask_workspace(self._bench, self._preferences.text("folder")):
             self.once_safe(lambda: self._tasks.start(self._opening(path), "The workspace was not opened"))
 
-    def save_workspace(self, then: Callable[[], object] = lambda: None) -> None:
+    def save_workspace(self, then: Callable[[], object] | None = None) -> None:
         self._save(self.path, then) if self.path else self.save_workspace_as(then)
 
-    def save_workspace_as(self, then: Callable[[], object] = lambda: None) -> None:
+    def save_workspace_as(self, then: Callable[[], object] | None = None) -> None:
         suggested = self.path or Path(self._preferences.text("folder"), f"Untitled{WORKSPACE_SUFFIX}")
         if path := ask_save_path(self._bench, "Save Workspace", suggested):
             self._save(path if path.suffix == WORKSPACE_SUFFIX else path.with_name(path.name + WORKSPACE_SUFFIX), then)
@@ -128,13 +128,14 @@ class Keeper(QObject):
         front = self._bench.session.lab.name
         return Workspace(tuple(labs.values()), front, self._teacher.lesson, size, dict(self._marks), {}, self.path)
 
-    def _save(self, path: Path, then: Callable[[], object]) -> None:
+    def _save(self, path: Path, then: Callable[[], object] | None) -> None:
         def steps() -> Steps[str]:
             yield from self._tasks.work(partial(workspace.save, saved, path))
             self.path, self._kept = path, work
             self._remember(path)
             self._on_change()
-            QTimer.singleShot(0, self, then)
+            if then:  # the work may have changed again meanwhile
+                QTimer.singleShot(0, self, partial(self.once_safe, then))
             return f"Saved {path}"
 
         saved, work = self._workspace(), self._work()

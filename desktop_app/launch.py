@@ -56,7 +56,7 @@ def open_window(
             return window.tasks.said.emit(
                 f"Restored the unsaved work, in place of {source.name if source else 'the sample'}"
             )
-        if source and look and look != Look():
+        if source and look:
             window.bench.restore(Snapshot(chosen.name, Document(source, settings or chosen.settings()), look), True)
         else:
             window.show_lab(chosen, source, settings)

@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from pydantic import JsonValue
+from pydantic import Field
 
 from .document import Document
 from .engine.explanation import Selection
@@ -26,7 +26,7 @@ class Condition(Record):
     figure: str
     at_least: float | None = None
     at_most: float | None = None
-    equals: JsonValue = None
+    equals: Any = None
 
 
 class Solution(Record):
@@ -58,7 +58,7 @@ class Step:
 class _StoredStep(Record):
     title: str
     settings: dict[str, Any] = {}
-    look: Look = Look()
+    look: Look = Field(default_factory=Look)
     text: str
     question: Question
 

@@ -31,6 +31,8 @@ def show(
     values: dict[str, Any],
 ) -> "Window":
     labs, source = _opening(value, name, labels, tokenizer)
+    if values and not labs:
+        raise InputError("a workspace has its own settings")
     fitting = [lab for lab in labs if values.keys() <= lab.settings.model_fields.keys()] or labs[:1]
     labs, settings = (fitting[:1], fitting[0].settings.of(**values)) if values else (labs, None)
     _require_display()
@@ -59,6 +61,8 @@ def _opening(value: Any, name: str | None, labels: Any, tokenizer: Any) -> tuple
     if value is None:
         return [lab_called(name or "mvp")], SAMPLE
     if isinstance(value, str | Path):
+        if labels is not None or tokenizer is not None:
+            raise InputError("a list of labels or a tokenizer goes with a value in memory, not with a file")
         if name:
             return [lab_called(name)], lab_called(name).source(str(value))
         source = Source.model(str(value))

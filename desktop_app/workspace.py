@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-import psutil
 from pydantic import Field, ValidationError
 
 from . import held_data
@@ -111,6 +110,8 @@ def is_unpacked(folder: Path) -> bool:
 
 def load(path: Path, progress: Progress = silent) -> Workspace:
     """From an archive or an unpacked folder. It looks for the files, and fetches nothing."""
+    import psutil  # which is slow to import, and the window has yet to be painted when this module is
+
     with blaming(path), _members_of(path) as read:
         index = _parsed(read(_INDEX, _MOST_INDEX_BYTES))
         views, sources = [*index.labs, *(step.view for step in index.lesson)], dict[str | None, Source]()

@@ -1,9 +1,10 @@
 """Dense products and eigenvectors by each device's fastest route.
 
 torch's CPU build runs on MKL, which is half as fast as OpenBLAS on AMD and cannot use a product's symmetry. SciPy's
-calls keep the interpreter from other threads, so long ones go to NumPy, or a window would stall.
+calls keep the interpreter from other threads, so a worker's long ones go to NumPy, or the window would stall.
 """
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -19,7 +20,7 @@ from torch.overrides import TorchFunctionMode
 
 _HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _WORTH_ONEDNN = 1 << 21  # multiplications; it takes longer to start
-_LONG_PRODUCT, _LONG_EIGENPROBLEM = 4e9, 600  # multiplications, and rows; some 40 ms
+_LONG_PRODUCT, _LONG_EIGENPROBLEM = 4e9, 850  # multiplications, and rows; some 50 ms
 _GROUP = 512  # of scores, in a search for the highest
 
 
@@ -35,7 +36,7 @@ def product(a: Tensor, b: Tensor) -> Tensor:
     """A matrix times a matrix or a vector."""
     if not a.is_cpu:
         return a @ b
-    if b.ndim == 1 or a.numel() * b.shape[1] > _LONG_PRODUCT:
+    if b.ndim == 1 or (a.numel() * b.shape[1] > _LONG_PRODUCT and _is_on_a_worker()):
         return torch.from_numpy(a.numpy() @ b.numpy())
     (first, turns_first), (second, turns_second) = _transposed(b), _transposed(a)  # (ab)ᵀ = bᵀaᵀ
     return torch.from_numpy(_blas("gemm", a)(1, first, second, trans_a=turns_first, trans_b=turns_second).T)
@@ -70,7 +71,7 @@ def gram(rows: Tensor) -> Tensor:
     """rowsᵀ·rows. Only its lower triangle is sure to be filled."""
     if not rows.is_cpu:
         return rows.T @ rows
-    if rows.numel() * rows.shape[1] > 2 * _LONG_PRODUCT:
+    if rows.numel() * rows.shape[1] > 2 * _LONG_PRODUCT and _is_on_a_worker():
         return torch.from_numpy(rows.numpy().T @ rows.numpy())
     values, turns = _transposed(rows)
     return torch.from_numpy(_blas("syrk", rows)(1, values, trans=turns).T)
@@ -84,7 +85,7 @@ def top_eigenpairs(lower: Tensor, count: int) -> tuple[Tensor, Tensor]:
         return values.flip(0)[:count], vectors.flip(1)[:, :count].to(lower.dtype)
     part: dict[str, Any] = {"subset_by_index": (size - count, size - 1)} if 8 * count < size else {"driver": "evd"}
     found: Any
-    if size > _LONG_EIGENPROBLEM and "driver" in part:  # NumPy cannot find a part alone, and a window wants them all
+    if size > _LONG_EIGENPROBLEM and "driver" in part and _is_on_a_worker():  # NumPy cannot find a part alone
         found = np.linalg.eigh(lower.numpy().T, "U")
     else:
         found = scipy.linalg.eigh(lower.numpy().T, lower=False, check_finite=False, **part)
@@ -98,6 +99,10 @@ def highest(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
     places = places[places < len(scores)]
     places = places[scores[places] >= np.sort(peaks)[-count]] if count <= len(peaks) else places
     return places[np.argsort(-scores[places], kind="stable")[:count]]
+
+
+def _is_on_a_worker() -> bool:
+    return threading.current_thread() is not threading.main_thread()
 
 
 def _transposed(matrix: Tensor) -> tuple[NDArray[Any], bool]:

@@ -50,7 +50,7 @@ def read_ply(path: Path) -> MeshFile:
     if not re.search(rb"^format\s+binary", data[:4096], re.MULTILINE):
         data = decode(data).encode()
     end = re.search(rb"^[ \t\r]*end_header[ \t\r]*\n", data, re.MULTILINE)
-    if not data.lstrip().lower().startswith(b"ply"):
+    if not re.match(rb"(?i)\s*ply", data):
         raise InputError("this is not a PLY file: it must begin with 'ply'")
     if not end:
         raise InputError("the file is cut short: its header has no end_header line")
@@ -87,7 +87,7 @@ def _mesh(found: dict[str, Columns]) -> MeshFile:
     name = next((name for name in _CORNER_NAMES if f"#{name}" in face), None)
     if name is None:
         raise InputError("the faces have no vertex_indices list")
-    counts = face[f"#{name}"].astype(np.int64)
+    counts = face[f"#{name}"]
     return MeshFile(vertices, triangulate(vertices, face[name], counts, lambda index: f"face {index}"), colours)
 
 
@@ -144,7 +144,8 @@ def _binary_columns(element: _Element, data: bytes, offset: int) -> tuple[Column
         runs.append(run)
         offset, remaining, window = offset + run.nbytes, remaining - len(run), 4 * len(run)
     names = runs[0].dtype.names or ()
-    return {name: np.concatenate([run[name].ravel() for run in runs]) for name in names}, offset
+    parts = {name: [run[name].reshape(-1) for run in runs] for name in names}
+    return {name: np.concatenate(pieces) if len(runs) > 1 else pieces[0] for name, pieces in parts.items()}, offset
 
 
 def _record_type(element: _Element, data: bytes, offset: int) -> np.dtype[np.void]:

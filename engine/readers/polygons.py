@@ -42,25 +42,24 @@ def unit_colours(values: Array) -> Array:
 
 
 def require_finite(vertices: Array) -> None:
-    finite = np.isfinite(vertices).all(axis=1)
-    if not finite.all():
-        raise InputError(f"vertex {finite.argmin()} has a coordinate that is NaN or infinite")
+    if not (finite := np.isfinite(vertices)).all():
+        raise InputError(f"vertex {finite.all(axis=1).argmin()} has a coordinate that is NaN or infinite")
 
 
 def triangulate(vertices: Array, corners: Array, counts: Array, place: Callable[[int], str]) -> Array:
     """Triangles, in order, of polygons given as joined corner indices. `place` locates a polygon in the file."""
     if (counts < 3).any():
         raise InputError(f"{place(int((counts < 3).argmax()))} is cut short: a face needs three corners")
-    ends = np.cumsum(counts)
-    outside = (corners < 0) | (corners >= len(vertices))
-    if outside.any():
-        polygon = int(np.searchsorted(ends, outside.argmax(), side="right"))
+    if len(corners) and not 0 <= corners.min() <= corners.max() < len(vertices):
+        outside = (corners < 0) | (corners >= len(vertices))
+        polygon = int(np.searchsorted(np.cumsum(counts), outside.argmax(), side="right"))
         raise InputError(f"{place(polygon)} has a bad index: the file has {len(vertices):,} vertices")
     corners = corners.astype(np.int64, copy=False)
     if (counts == 3).all():
         return corners.reshape(-1, 3)
 
-    triangles, owners = [], []
+    counts = counts.astype(np.int64)
+    triangles, owners, ends = [], [], np.cumsum(counts)
     for count in np.unique(counts):
         members = np.flatnonzero(counts == count)
         polygons = corners[(ends[members] - count)[:, None] + np.arange(count)]

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -84,3 +85,14 @@ def test_products_and_the_highest_scores_agree_with_numpy(seed, tensor):
     np.testing.assert_allclose(np.tril(to_host(products.gram(a))), np.tril(to_host(a).T @ to_host(a)), atol=1e-5)
     scores = random.normal(size=5**seed * 3).round(1)
     np.testing.assert_array_equal(products.highest(scores, 11), np.argsort(-scores, kind="stable")[:11])
+
+
+@pytest.mark.parametrize("shape", [(9500, 950), (1300, 5000)])
+def test_a_worker_which_takes_numpys_route_finds_the_same_components(shape, device):
+    x = np.random.default_rng(0).standard_normal(shape, np.float32) * np.linspace(3, 1, shape[1], dtype=np.float32)
+    x = torch.from_numpy(x).to(device)
+    with ThreadPoolExecutor(1) as worker:
+        theirs = worker.submit(pca.fit, x).result()
+    ours = pca.fit(x)
+    torch.testing.assert_close(theirs.variances, ours.variances, rtol=1e-3, atol=0)
+    torch.testing.assert_close(theirs.components[0], ours.components[0], rtol=0, atol=1e-3)
