@@ -3,13 +3,17 @@
 import ctypes
 import gc
 import sys
+import threading
 from contextlib import ExitStack
 from typing import ClassVar
 
 from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QCursor
+
+from .widgets.jobs import THREAD_NAME
 
 _INTERVAL_MS = 500
-_TICKS_PER_FULL_COLLECTION = 240
+_TICKS_PER_FULL_COLLECTION, _QUIET_TICKS, _MOST_TICKS = 120, 10, 1200
 # Every torch call gives up the interpreter lock. At the default of 5 ms, getting it back costs more than the maths.
 _SWITCH_SECONDS = 0.0002
 _M_ARENA_MAX, _ARENAS = -8, 4
@@ -33,7 +37,8 @@ class InterpreterTuning(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._ticks = 0
+        self._ticks = self._quiet_ticks = 0
+        self._cursor = QCursor.pos()
         self._wants_confinement = False
         self._timer = QTimer(self, interval=_INTERVAL_MS)
         self._timer.timeout.connect(self._collect)
@@ -67,6 +72,10 @@ class InterpreterTuning(QObject):
             InterpreterTuning._is_confined = False
 
     def _collect(self) -> None:
-        # A full pass over torch's and transformers' objects takes a tenth of a second, so it is rare.
-        self._ticks += 1
-        gc.collect(1 if self._ticks % _TICKS_PER_FULL_COLLECTION else 2)
+        """A full pass over torch's and transformers' objects stalls the window, so it waits for a quiet spell."""
+        cursor, is_working = QCursor.pos(), any(thread.name == THREAD_NAME for thread in threading.enumerate())
+        self._quiet_ticks = 0 if is_working or cursor != self._cursor else self._quiet_ticks + 1
+        self._ticks, self._cursor = self._ticks + 1, cursor
+        is_due = self._ticks > (_TICKS_PER_FULL_COLLECTION if self._quiet_ticks > _QUIET_TICKS else _MOST_TICKS)
+        gc.collect(2 if is_due else 1)
+        self._ticks *= not is_due

@@ -13,6 +13,7 @@ from eigenscope.engine.errors import Cancelled
 from eigenscope.engine.progress import Progress
 
 T = TypeVar("T")
+THREAD_NAME = "eigenscope"
 # A young job may finish although a newer one waits. Otherwise a dragged slider would never get a picture.
 _GRACE_SECONDS = 0.25
 _REPORT_SECONDS = 0.05
@@ -90,7 +91,7 @@ class Jobs(QObject):
         than cores they all sleep between steps, which makes small torch calls several times slower."""
         if not self._is_closed:
             self._running[job.channel] = job
-            thread = threading.Thread(target=self._run, args=(job,), name="eigenscope")
+            thread = threading.Thread(target=self._run, args=(job,), name=THREAD_NAME)
             self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
             thread.start()
 
