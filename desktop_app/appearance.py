@@ -67,7 +67,6 @@ class Appearance(QObject):
     def _dress_page(self) -> None:
         if self._bench.count():
             self._dress(self._bench.page)
-            self._bench.page.fit_side()
 
     def _dress(self, widget: QWidget) -> None:
         if widget.styleSheet() != self._sheet:

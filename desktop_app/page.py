@@ -18,7 +18,6 @@ from .file_marks import paths_in
 from .restoring import Restorer
 from .session import Session
 from .snapshot import Snapshot
-from .widgets import theme
 from .widgets.banner import Banner
 from .widgets.columns import Columns
 from .widgets.docks import Dock, DockArea
@@ -34,7 +33,7 @@ if TYPE_CHECKING:
     from .engine.numbers import Numbers
     from .engine.result import Result
 
-_SIDE_WIDTH, _LEAST_SIDE_WIDTH = 310, 250
+_SIDE_WIDTH = 310
 
 
 class _Way(Enum):
@@ -121,10 +120,6 @@ class Page(QFrame):
 
     def restore(self, snapshot: Snapshot) -> None:
         self.restorer.restore(snapshot)
-
-    def fit_side(self) -> None:
-        """To the size of the type."""
-        self.form.setMinimumWidth(theme.px(_LEAST_SIDE_WIDTH))
 
     def focus_setting(self, name: str) -> None:
         assert self.area

@@ -37,6 +37,7 @@ class SettingsForm(QScrollArea):
         self.setWidget(content)
         self.setWidgetResizable(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(250)
 
     def display(self, settings: Settings, hints: FormHints) -> None:
         for name, control in self.controls.items():
