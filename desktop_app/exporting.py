@@ -186,11 +186,14 @@ class Exporter(QObject):
     def _ask(self, name: str, suffix: str, title: str = "Export") -> Path | None:
         suggested = Path(self._preferences.text("folder"), f"{self._bench.session.lab.name}-{name}{suffix}")
         path = ask_save_path(self._bench, title, suggested)
-        inputs = {place for snapshot in self._bench.snapshots() for place in paths_in(snapshot).values()}
-        if path and path.exists() and any(Path(place).exists() and path.samefile(place) for place in inputs):
+        if path and path.exists() and self._is_open(path):
             self._tasks.failed.emit("Nothing was saved", f"{path} is open in a lab, and it would be overwritten")
             return None
         return path
+
+    def _is_open(self, path: Path) -> bool:
+        places = (Path(place) for snapshot in self._bench.snapshots() for place in paths_in(snapshot).values())
+        return any(place.exists() and path.samefile(place) for place in places)
 
     def _rendering(self, scale: float) -> Rendering:
         return Rendering(self._tasks.jobs, object(), scale, self.is_light)

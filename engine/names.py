@@ -26,8 +26,8 @@ class Names(Sequence[str]):
         self._sorted: NDArray[Any] | None = None
 
     @classmethod
-    def numbered(cls, count: int) -> "Names":
-        return cls(pa.array(np.arange(count, dtype=np.int32)))
+    def numbered(cls, count: int, first: int = 0) -> "Names":
+        return cls(pa.array(np.arange(first, first + count, dtype=np.int32)))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self[:])

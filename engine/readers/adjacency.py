@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import scipy.sparse
 
 from ..devices import CPU, require_memory
@@ -38,7 +37,7 @@ def read_matrix_market(path: Path, layout: Layout) -> EdgeList:
         lines = (number for number, line in enumerate(text.split("\n"), 1) if re.match(r"\s*[^%\s]", line))
         return "the matrix" if is_dense else f"line {next(islice(lines, entry + 1, None))}"
 
-    names, weights = _numbered(matrix.shape[0], 1), matrix.data[listed] if market.has_values else None
+    names, weights = Names.numbered(matrix.shape[0], 1), matrix.data[listed] if market.has_values else None
     return _from_entries(names, matrix.row[listed], matrix.col[listed], weights, is_directed, layout, place)
 
 
@@ -60,7 +59,7 @@ def read_arrays(path: Path, layout: Layout) -> EdgeList:
             matrix = scipy.sparse.coo_array((entries, (rows, columns)), values.shape)
         else:
             raise InputError(_NO_MATRIX)
-    names = _numbered(matrix.shape[0], 0)
+    names = Names.numbered(matrix.shape[0])
     return _from_entries(
         names,
         matrix.row,
@@ -106,7 +105,7 @@ def from_table(table: Table, layout: Layout) -> EdgeList:
     first = len(table.columns) - len(table)
     if first not in (0, 1):
         raise InputError(f"an adjacency matrix is square, and this has {len(table):,} rows of {len(table.columns):,}")
-    names = table.texts(0) if first else Names(table.names) if table.names else _numbered(len(table), 0)
+    names = table.texts(0) if first else Names(table.names) if table.names else Names.numbered(len(table))
     heads = table.names[first:] if table.names else names[:]
     if heads == [f"V{name}" for name in names[:]]:  # R's names for a matrix that has none
         heads = names[:]
@@ -143,10 +142,6 @@ def _require_square(shape: tuple[int, ...], entries: int) -> None:
     if len(shape) != 2 or shape[0] != shape[1] or not shape[0]:
         raise InputError(f"an adjacency matrix is square, and this is {' × '.join(map(str, shape))}")
     require_memory(_BYTES_PER_NODE * shape[0] + _BYTES_PER_EDGE * entries, CPU, f"a graph of {shape[0]:,} nodes")
-
-
-def _numbered(count: int, first: int) -> Names:
-    return Names(pa.array(np.arange(first, first + count)))
 
 
 def _from_entries(
